@@ -1,0 +1,86 @@
+//! Times ChaCha20-BLAKE3 beside the `chacha20-blake3` crate, both in place with a detached tag.
+//!
+//! Arguments are message sizes in bytes, in place of the usual ones.
+
+mod harness;
+
+use std::cell::RefCell;
+use std::hint::black_box;
+
+use chacha20_blake3::ChaCha20Blake3;
+use chacha20blake3::{Cipher, Result, backend, set_threads, threads};
+
+use harness::{race, size_label};
+
+const SIZES: [usize; 13] = [
+    64,
+    256,
+    700,
+    1 << 10,
+    3000,
+    4 << 10,
+    11_000,
+    16 << 10,
+    64 << 10,
+    300_000,
+    1 << 20,
+    5_000_000,
+    64 << 20,
+];
+const KEY: [u8; 32] = [1; 32];
+const NONCE: [u8; 24] = [2; 24];
+
+fn main() -> Result<()> {
+    let chosen: Vec<usize> =
+        std::env::args().skip(1).map(|size| size.parse().expect("a size in bytes")).collect();
+    let cores = threads()?;
+    println!("## Rust: {} backend, {cores} threads, MB/s (× the crate)\n", backend()?.name());
+    println!("| Size | AAD | Encrypt | 1 thread | Crate | Decrypt | 1 thread | Crate |");
+    println!("|---|---|---|---|---|---|---|---|");
+    for &size in if chosen.is_empty() { &SIZES[..] } else { &chosen } {
+        for aad in [&[][..], &[3; 13]] {
+            let cells = [encrypt(size, aad, cores)?, decrypt(size, aad, cores)?].map(|times| {
+                let rate = |seconds| size as f64 / seconds / 1e6;
+                let cell = |seconds| format!("{:.0} ({:.2})", rate(seconds), times[2] / seconds);
+                format!("{} | {} | {:.0}", cell(times[0]), cell(times[1]), rate(times[2]))
+            });
+            println!("| {} | {} | {} | {} |", size_label(size), aad.len(), cells[0], cells[1]);
+        }
+    }
+    Ok(())
+}
+
+fn encrypt(size: usize, aad: &[u8], cores: usize) -> Result<[f64; 3]> {
+    let (ours, peer) = (Cipher::new(&KEY)?, ChaCha20Blake3::new(KEY));
+    let data = RefCell::new(vec![7; size]);
+    let with = |threads| {
+        set_threads(threads).unwrap();
+        black_box(ours.encrypt_detached(black_box(&NONCE), &mut *data.borrow_mut(), aad).unwrap());
+    };
+    Ok(race([&|| with(cores), &|| with(1), &|| {
+        black_box(peer.encrypt_in_place_detached(black_box(&NONCE), &mut data.borrow_mut(), aad));
+    }]))
+}
+
+/// Decryption is an XOR, so a text and its encryption are each the other's plaintext. With a tag
+/// for each, one buffer is decrypted again and again with no copy in between.
+fn decrypt(size: usize, aad: &[u8], cores: usize) -> Result<[f64; 3]> {
+    let (ours, peer) = (Cipher::new(&KEY)?, ChaCha20Blake3::new(KEY));
+    let mut data = vec![7; size];
+    let tags = [(); 2].map(|()| peer.encrypt_in_place_detached(&NONCE, &mut data, aad));
+    let state = RefCell::new((data, 0));
+    let step = |decrypt: &dyn Fn(&mut [u8], &[u8; 32])| {
+        let (data, turn) = &mut *state.borrow_mut();
+        *turn ^= 1;
+        decrypt(data, &tags[*turn]);
+    };
+    let with = |threads| {
+        set_threads(threads).unwrap();
+        step(&|data, tag| ours.decrypt_detached(black_box(&NONCE), data, tag, aad).unwrap());
+    };
+    Ok(race([&|| with(cores), &|| with(1), &|| {
+        step(&|data, tag| {
+            peer.decrypt_in_place_detached(black_box(&NONCE), data, tag, aad).unwrap()
+        });
+    }]))
+}

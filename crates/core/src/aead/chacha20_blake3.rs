@@ -1,0 +1,147 @@
+//! ChaCha20-BLAKE3.
+//!
+//! ```text
+//! enc_key(32) || mac_key(32) || enc_nonce(8) = BLAKE3(key, nonce), 72 bytes of output
+//! ciphertext = plaintext xor ChaCha20(enc_key, enc_nonce)
+//! tag        = BLAKE3(mac_key, aad || le64(len aad) || ciphertext || le64(len ciphertext))
+//! ```
+
+use constant_time_eq::constant_time_eq_32;
+use zeroize::Zeroize;
+
+use crate::buffer::{Buffer, take};
+use crate::error::{Error, Result};
+use crate::primitives::blake3::Keyed;
+use crate::primitives::chacha20::ChaCha20;
+use crate::primitives::tree;
+use crate::simd::{BLOCK_LEN, Backend};
+use crate::{NONCE_SIZE, TAG_SIZE};
+
+/// The keys of one message.
+pub(crate) struct MessageKeys {
+    backend: Backend,
+    derived: [[u32; 16]; 2],
+}
+
+impl MessageKeys {
+    #[inline]
+    pub fn new(backend: Backend, key: &[u32; 8], nonce: &[u8; NONCE_SIZE]) -> Self {
+        let mut block = [0; BLOCK_LEN];
+        block[..NONCE_SIZE].copy_from_slice(nonce);
+        let mut keys = Self { backend, derived: [[0; 16]; 2] };
+        Keyed { backend, key }.expand(&block, NONCE_SIZE, &mut keys.derived);
+        keys
+    }
+
+    pub fn encrypt(&self, data: Buffer<'_>, aad: &[u8]) -> [u8; TAG_SIZE] {
+        self.tag(aad, Text::Encrypt { cipher: &self.cipher(), position: 0, data })
+    }
+
+    pub fn verify(&self, ciphertext: &[u8], tag: &[u8; TAG_SIZE], aad: &[u8]) -> Result<()> {
+        let mut expected = self.tag(aad, Text::Ready(ciphertext));
+        let valid = constant_time_eq_32(&expected, tag);
+        // The right tag for a forged message is itself a forgery.
+        expected.zeroize();
+        if valid { Ok(()) } else { Err(Error::Decryption) }
+    }
+
+    /// Only for a ciphertext that has passed [`Self::verify`].
+    pub fn decrypt(&self, data: Buffer<'_>) {
+        self.cipher().apply_all(data);
+    }
+
+    #[inline]
+    fn cipher(&self) -> ChaCha20<'_> {
+        let [keys, nonce] = &self.derived;
+        let key = &keys.as_chunks().0[0];
+        ChaCha20 { backend: self.backend, key, nonce: [nonce[0], nonce[1]], counter: 0 }
+    }
+
+    #[inline]
+    fn tag(&self, aad: &[u8], text: Text<'_>) -> [u8; TAG_SIZE] {
+        let mac = Keyed { backend: self.backend, key: &self.derived[0].as_chunks().0[1] };
+        let aad_len = &(aad.len() as u64).to_le_bytes();
+        let text_len = &(text.len() as u64).to_le_bytes();
+        tree::hash(mac, MacInput { aad, aad_len, text, text_len })
+    }
+}
+
+impl Drop for MessageKeys {
+    #[inline]
+    fn drop(&mut self) {
+        self.derived.zeroize();
+    }
+}
+
+/// Any stretch of what the tag covers.
+struct MacInput<'a> {
+    aad: &'a [u8],
+    aad_len: &'a [u8],
+    text: Text<'a>,
+    text_len: &'a [u8],
+}
+
+enum Text<'a> {
+    Ready(&'a [u8]),
+    /// Encrypted as the MAC asks for it, so that it is hashed while still in the cache.
+    Encrypt {
+        cipher: &'a ChaCha20<'a>,
+        position: usize,
+        data: Buffer<'a>,
+    },
+}
+
+impl Text<'_> {
+    #[inline]
+    fn len(&self) -> usize {
+        match self {
+            Self::Ready(ciphertext) => ciphertext.len(),
+            Self::Encrypt { data, .. } => data.len(),
+        }
+    }
+
+    fn take(&mut self, len: usize) -> Self {
+        match self {
+            Self::Ready(ciphertext) => Self::Ready(take(ciphertext, len)),
+            Self::Encrypt { cipher, position, data } => {
+                *position += len;
+                Self::Encrypt { cipher, position: *position - len, data: data.take(len) }
+            }
+        }
+    }
+}
+
+impl tree::Input for MacInput<'_> {
+    #[inline]
+    fn len(&self) -> usize {
+        self.aad.len() + self.aad_len.len() + self.text.len() + self.text_len.len()
+    }
+
+    fn take(&mut self, mut len: usize) -> Self {
+        let mut share = |available: usize| {
+            let share = available.min(len);
+            len -= share;
+            share
+        };
+        let lens = [self.aad.len(), self.aad_len.len(), self.text.len(), self.text_len.len()];
+        let [aad, aad_len, text, text_len] = lens.map(&mut share);
+        Self {
+            aad: take(&mut self.aad, aad),
+            aad_len: take(&mut self.aad_len, aad_len),
+            text: self.text.take(text),
+            text_len: take(&mut self.text_len, text_len),
+        }
+    }
+
+    #[inline]
+    fn parts(&mut self) -> [&[u8]; 4] {
+        let ciphertext = match &mut self.text {
+            Text::Ready(ciphertext) => *ciphertext,
+            Text::Encrypt { cipher, position, data } => {
+                cipher.apply(*position, data.reborrow());
+                data.output()
+            }
+        };
+        [self.aad, self.aad_len, ciphertext, self.text_len]
+    }
+}

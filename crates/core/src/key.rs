@@ -1,0 +1,68 @@
+//! Making and deriving keys.
+
+use core::fmt;
+use core::ops::Deref;
+
+use zeroize::Zeroizing;
+
+use crate::error::{Result, check_range};
+use crate::{KEY_SIZE, NONCE_SIZE, Nonce};
+
+const MAX_DERIVED_LEN: usize = 65_535;
+
+/// Secret bytes that are wiped on drop and left out of `Debug`. Dereferences to `[u8]`.
+#[derive(Clone)]
+pub struct Key(Zeroizing<Box<[u8]>>);
+
+impl Key {
+    fn zeroed(len: usize) -> Self {
+        Self(Zeroizing::new(vec![0; len].into()))
+    }
+}
+
+impl Deref for Key {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Key").finish_non_exhaustive()
+    }
+}
+
+/// A key from the operating system's random generator.
+pub fn generate_key() -> Result<Key> {
+    let mut key = Key::zeroed(KEY_SIZE);
+    getrandom::fill(&mut key.0)?;
+    Ok(key)
+}
+
+/// A nonce from the operating system's random generator.
+pub fn generate_nonce() -> Result<Nonce> {
+    let mut nonce = [0; NONCE_SIZE];
+    getrandom::fill(&mut nonce)?;
+    Ok(Nonce::new(&nonce))
+}
+
+/// Derives `length` bytes (1 to 65,535) from `material` with BLAKE3's key derivation mode.
+///
+/// `context` is a fixed string that no other purpose or application uses. `material` must already
+/// be a strong secret: this is not a password hash.
+///
+/// ```
+/// let master = chacha20blake3::generate_key()?;
+/// let cookies = chacha20blake3::derive_key("example.com 2027 cookies", &master, 32)?;
+/// let cipher = chacha20blake3::Cipher::new(&cookies)?;
+/// # Ok::<(), chacha20blake3::Error>(())
+/// ```
+pub fn derive_key(context: &str, material: &[u8], length: usize) -> Result<Key> {
+    check_range("length", 1, MAX_DERIVED_LEN, length)?;
+    let mut hasher = Zeroizing::new(blake3::Hasher::new_derive_key(context));
+    let mut key = Key::zeroed(length);
+    Zeroizing::new(hasher.update(material).finalize_xof()).fill(&mut key.0);
+    Ok(key)
+}

@@ -1,0 +1,67 @@
+//! Authenticated encryption with ChaCha20-BLAKE3, using the CPU's vector units and all its cores.
+//!
+//! **This code has not been audited, and the construction is not a standard.**
+//!
+//! ```
+//! use chacha20blake3::{Cipher, generate_key};
+//!
+//! let cipher = Cipher::new(&generate_key()?)?;
+//! let sealed = cipher.seal(b"attack at dawn", b"order 7")?;
+//!
+//! assert_eq!(cipher.open(&sealed, b"order 7")?, b"attack at dawn");
+//! assert!(cipher.open(&sealed, b"order 8").is_err());
+//! # Ok::<(), chacha20blake3::Error>(())
+//! ```
+//!
+//! [`Cipher`] encrypts single messages: to a new `Vec`, into a buffer, or in place. [`Stream`]
+//! encrypts messages that must arrive in order. [`derive_key`] makes many keys from one.
+//!
+//! The [`backend`] is chosen at run time, and a large message is shared between [`threads`].
+//! Neither changes the result.
+//!
+//! # Features
+//!
+//! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
+//! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.
+#![cfg_attr(not(feature = "std"), no_std)]
+
+mod aead;
+mod buffer;
+mod bytes;
+mod cipher;
+mod decryption;
+mod error;
+#[cfg(feature = "std")]
+mod key;
+#[cfg(feature = "std")]
+mod os;
+mod primitives;
+mod settings;
+mod simd;
+mod stream;
+#[cfg(feature = "std")]
+mod threads;
+
+pub use buffer::Buffer;
+pub use bytes::{Bytes, Nonce, Tag};
+pub use cipher::Cipher;
+pub use decryption::Decryption;
+pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "std")]
+pub use key::{Key, derive_key, generate_key, generate_nonce};
+#[cfg(feature = "std")]
+pub use os::prepare_output;
+pub use settings::backend;
+pub use simd::Backend;
+pub use stream::Stream;
+#[cfg(feature = "std")]
+pub use threads::{set_threads, threads};
+
+/// The length of a ChaCha20-BLAKE3 key, in bytes.
+pub const KEY_SIZE: usize = 32;
+/// The length of a ChaCha20-BLAKE3 nonce, in bytes.
+pub const NONCE_SIZE: usize = 24;
+/// The length of a ChaCha20-BLAKE3 tag, in bytes.
+pub const TAG_SIZE: usize = 32;
+/// This library's version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

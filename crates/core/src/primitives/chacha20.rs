@@ -1,0 +1,155 @@
+//! The ChaCha20 stream cipher, in Bernstein's layout: a 64-bit block counter and a 64-bit nonce.
+
+use crate::buffer::Buffer;
+use crate::simd::{BLOCK_LEN, Backend, Kernel, MAX_LANES, Row, Vector};
+
+/// "expand 32-byte k"
+const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
+
+/// One keystream.
+#[derive(Clone, Copy)]
+pub(crate) struct ChaCha20<'a> {
+    pub backend: Backend,
+    pub key: &'a [u32; 8],
+    pub nonce: [u32; 2],
+    /// The counter of the block at position 0.
+    pub counter: u64,
+}
+
+impl ChaCha20<'_> {
+    /// XORs `data` with the start of the keystream, on several threads if it is large.
+    #[inline]
+    pub fn apply_all(&self, data: Buffer<'_>) {
+        #[cfg(feature = "std")]
+        if let Some(piece_len) = crate::threads::piece_len(data.len()) {
+            crate::threads::map(data.pieces(piece_len), |(at, piece)| self.apply(at, piece));
+            return;
+        }
+        self.apply(0, data);
+    }
+
+    /// XORs `data` with the keystream from byte `position` on.
+    #[inline]
+    pub fn apply(&self, position: usize, mut data: Buffer<'_>) {
+        let mut counter = self.counter.wrapping_add((position / BLOCK_LEN) as u64);
+        let mut skip = position % BLOCK_LEN;
+        let widest = self.backend.lanes() * BLOCK_LEN;
+        while !data.is_empty() {
+            // A run stops where the counter's low word would carry, so kernels count in 32 bits.
+            let before_carry = (u64::from(!(counter as u32)) + 1) * BLOCK_LEN as u64;
+            let mut len = (data.len() as u64).min(before_carry) as usize;
+            if skip != 0 {
+                len = len.min(BLOCK_LEN - skip);
+            } else if len > widest && len % widest <= widest / 2 {
+                // A narrower row is quicker for what remains.
+                len -= len % widest;
+            }
+            let blocks = len.div_ceil(BLOCK_LEN);
+            let run = Run { cipher: self, counter, skip, data: data.take(len) };
+            self.backend.run(blocks, run);
+            (counter, skip) = (counter.wrapping_add(blocks as u64), 0);
+        }
+    }
+}
+
+/// Blocks whose counters share their high word. If `skip` is not 0, there is only one.
+struct Run<'a> {
+    cipher: &'a ChaCha20<'a>,
+    counter: u64,
+    skip: usize,
+    data: Buffer<'a>,
+}
+
+impl Kernel for Run<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
+        let Self { cipher: ChaCha20 { key, nonce, .. }, counter, skip, mut data } = self;
+        let lanes = Row::<V, N>::LANES;
+        let key = key.as_chunks().0;
+        let position =
+            Row::splat(cpu, [counter as u32, (counter >> 32) as u32, nonce[0], nonce[1]]);
+        let mut state = [
+            Row::<V, N>::splat(cpu, CONSTANTS),
+            Row::splat(cpu, key[0]),
+            Row::splat(cpu, key[1]),
+            position.add(Row::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])),
+        ];
+        loop {
+            let keystream = Row::join(block(state));
+            let keystream = keystream.as_flattened();
+            if data.len() < lanes * BLOCK_LEN {
+                return xor_part(keystream, skip, data);
+            }
+            xor_vectors(cpu, keystream, data.take(lanes * BLOCK_LEN));
+            if data.is_empty() {
+                return;
+            }
+            state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
+        }
+    }
+}
+
+#[inline(always)]
+fn block<V: Vector, const N: usize>(input: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
+    // Apart from the loop, so that the three columns without the counter are computed once a run.
+    let mut state = double_round(input);
+    for _ in 1..10 {
+        state = double_round(state);
+    }
+    let [a, b, c, d] = state;
+    [a.add(input[0]), b.add(input[1]), c.add(input[2]), d.add(input[3])]
+}
+
+#[inline(always)]
+fn double_round<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
+    Row::to_columns(quarter_rounds(Row::to_diagonals(quarter_rounds(state))))
+}
+
+#[inline(always)]
+fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
+    let [mut a, mut b, mut c, mut d] = state;
+    a = a.add(b);
+    d = d.xor(a).rotate_left(16);
+    c = c.add(d);
+    b = b.xor(c).rotate_left(12);
+    a = a.add(b);
+    d = d.xor(a).rotate_left(8);
+    c = c.add(d);
+    b = b.xor(c).rotate_left(7);
+    [a, b, c, d]
+}
+
+/// `data` is as long as `keystream`.
+#[inline(always)]
+fn xor_vectors<V: Vector>(cpu: V::Cpu, keystream: &[V], data: Buffer<'_>) {
+    let (input, output) = data.into_parts();
+    if let Some(input) = input {
+        let input = &input[..output.len()];
+        for (i, vector) in keystream.iter().enumerate() {
+            vector.xor(V::load(cpu, &input[i * V::BYTES..])).store(&mut output[i * V::BYTES..]);
+        }
+    } else {
+        for (i, vector) in keystream.iter().enumerate() {
+            vector.xor(V::load(cpu, &output[i * V::BYTES..])).store(&mut output[i * V::BYTES..]);
+        }
+    }
+}
+
+/// `data` is shorter than `keystream` without its first `skip` bytes.
+#[inline(always)]
+fn xor_part<V: Vector>(keystream: &[V], skip: usize, data: Buffer<'_>) {
+    let mut bytes = [0; MAX_LANES * BLOCK_LEN];
+    for (i, vector) in keystream.iter().enumerate() {
+        vector.store(&mut bytes[i * V::BYTES..]);
+    }
+    match data.into_parts() {
+        (Some(input), output) => {
+            for ((out, byte), key) in output.iter_mut().zip(input).zip(&bytes[skip..]) {
+                *out = byte ^ key;
+            }
+        }
+        (None, output) => output.iter_mut().zip(&bytes[skip..]).for_each(|(out, key)| *out ^= key),
+    }
+}

@@ -1,0 +1,14 @@
+//! ChaCha20 and keyed BLAKE3, each written once over [`Row`](crate::simd::Row)s.
+
+pub(crate) mod blake3;
+pub(crate) mod chacha20;
+#[cfg(test)]
+mod tests;
+pub(crate) mod tree;
+
+/// Reads `N` little-endian words from the start of `bytes`.
+#[inline(always)]
+pub(crate) fn words<const N: usize>(bytes: &[u8]) -> [u32; N] {
+    let words = bytes[..4 * N].as_chunks().0;
+    core::array::from_fn(|i| u32::from_le_bytes(words[i]))
+}

@@ -1,0 +1,130 @@
+//! The BLAKE3 tree over an input that lies in several pieces, or does not exist yet.
+
+use super::blake3::{CHUNK_LEN, Cv, Keyed};
+use crate::simd::MAX_LANES;
+
+/// A subtree of up to this many chunks is hashed level by level, which keeps the lanes full. It is
+/// also how much ciphertext is written before it is hashed, so it must fit the L2 cache.
+const TILE_CHUNKS: usize = 64;
+const TILE_LEN: usize = TILE_CHUNKS * CHUNK_LEN;
+
+const PARTS: usize = 4;
+
+/// Bytes to hash. They are asked for one tile at a time, perhaps from several threads.
+pub(crate) trait Input: Send + Sized {
+    fn len(&self) -> usize;
+    /// Splits off the first `len` bytes.
+    fn take(&mut self, len: usize) -> Self;
+    /// Produces the bytes: the concatenation of the parts.
+    fn parts(&mut self) -> [&[u8]; PARTS];
+}
+
+/// The keyed hash of `input`, which is not empty.
+#[inline]
+pub(crate) fn hash(keyed: Keyed<'_>, input: impl Input) -> Cv {
+    #[cfg(feature = "std")]
+    if let Some(piece_len) = crate::threads::piece_len(input.len()) {
+        return hash_in_pieces(keyed, input, piece_len);
+    }
+    subtree(keyed, input, 0, true)
+}
+
+/// `piece_len` is a power of two, so each piece is a subtree.
+#[cfg(feature = "std")]
+fn hash_in_pieces(keyed: Keyed<'_>, mut input: impl Input, piece_len: usize) -> Cv {
+    let pieces = (0..input.len())
+        .step_by(piece_len)
+        .map(|position| (position, input.take(piece_len.min(input.len()))));
+    let mut cvs = crate::threads::map(pieces, |(at, piece)| subtree(keyed, piece, at, false));
+    let mut scratch = cvs.clone();
+    reduce(keyed, &mut cvs, &mut scratch, true)
+}
+
+fn subtree(keyed: Keyed<'_>, mut input: impl Input, position: usize, root: bool) -> Cv {
+    let len = input.len();
+    let index = (position / CHUNK_LEN) as u64;
+    if len <= CHUNK_LEN {
+        let (mut chunk, mut cv) = ([0; CHUNK_LEN], [[0; 32]]);
+        Parts(input.parts()).copy_to(&mut chunk);
+        keyed.chunks(&[&chunk], len, index, root, &mut cv);
+        cv[0]
+    } else if len <= TILE_LEN {
+        tile(keyed, Parts(input.parts()), len, index, root)
+    } else {
+        let left_len = 1 << (len - 1).ilog2();
+        let left = subtree(keyed, input.take(left_len), position, false);
+        let right = subtree(keyed, input, position + left_len, false);
+        reduce(keyed, &mut [left, right], &mut [[0; 32]], root)
+    }
+}
+
+/// Hashes two to `TILE_CHUNKS` chunks where they lie. Only a chunk that is short or spans two
+/// parts is copied, and each part ends at most one of those.
+fn tile(keyed: Keyed<'_>, mut parts: Parts<'_>, len: usize, index: u64, root: bool) -> Cv {
+    let count = len.div_ceil(CHUNK_LEN);
+    let last_len = len - (count - 1) * CHUNK_LEN;
+    let mut copies = [const { None }; PARTS];
+    let mut copies = copies.iter_mut();
+    let mut cvs = [[0; 32]; TILE_CHUNKS];
+
+    let mut done = 0;
+    while done < count {
+        let mut width = keyed.backend.lanes().min(count - done);
+        // A message of 2ⁿ bytes ends in a stub of a chunk, which is not worth a wider row.
+        if done + width == count && matches!(width, 5 | 9) && last_len <= CHUNK_LEN / 4 {
+            width -= 1;
+        }
+        let mut chunks: [&[u8]; MAX_LANES] = Default::default();
+        for chunk in &mut chunks[..width] {
+            *chunk = parts.take_chunk().unwrap_or_else(|| {
+                let copy = copies.next().expect("one copy for each part").insert([0; CHUNK_LEN]);
+                parts.copy_to(copy);
+                copy
+            });
+        }
+        let last_len = if done + width == count { last_len } else { CHUNK_LEN };
+        keyed.chunks(&chunks[..width], last_len, index + done as u64, false, &mut cvs[done..]);
+        done += width;
+    }
+    reduce(keyed, &mut cvs[..count], &mut [[0; 32]; TILE_CHUNKS / 2], root)
+}
+
+/// Joins subtrees of one size (the last may be smaller) level by level. `scratch` is at least half
+/// as long as `cvs`, rounded up.
+fn reduce<'a>(
+    keyed: Keyed<'_>,
+    mut cvs: &'a mut [Cv],
+    mut scratch: &'a mut [Cv],
+    root: bool,
+) -> Cv {
+    while cvs.len() > 1 {
+        let (pairs, odd) = cvs.as_chunks();
+        let level = &mut scratch[..cvs.len().div_ceil(2)];
+        keyed.parents(pairs, root && cvs.len() == 2, level);
+        if let [odd] = odd {
+            level[pairs.len()] = *odd;
+        }
+        (cvs, scratch) = (level, cvs);
+    }
+    cvs[0]
+}
+
+struct Parts<'a>([&'a [u8]; PARTS]);
+
+impl<'a> Parts<'a> {
+    /// The next chunk, if one part holds the whole of it.
+    #[inline]
+    fn take_chunk(&mut self) -> Option<&'a [u8]> {
+        self.0.iter_mut().find(|part| !part.is_empty())?.split_off(..CHUNK_LEN)
+    }
+
+    /// Moves the next bytes to `out`, until it is full or none are left.
+    #[inline]
+    fn copy_to(&mut self, mut out: &mut [u8]) {
+        for part in self.0.iter_mut().filter(|part| !part.is_empty()) {
+            let len = part.len().min(out.len());
+            out[..len].copy_from_slice(&part[..len]);
+            (*part, out) = (&part[len..], &mut out[len..]);
+        }
+    }
+}

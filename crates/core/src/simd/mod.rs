@@ -1,0 +1,150 @@
+//! The instruction sets, and the choice between them.
+//!
+//! An algorithm is written once, as a [`Kernel`] over [`Row`]s. A backend supplies a [`Vector`]
+//! and says which shape of row suits a given number of blocks.
+#![allow(unsafe_code)]
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx512;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+mod portable;
+mod row;
+
+use core::fmt;
+
+pub(crate) use row::{Row, pick};
+
+/// ChaCha20 and BLAKE3 both work on blocks of sixteen 32-bit words.
+pub(crate) const BLOCK_LEN: usize = 64;
+pub(crate) type Block = [u8; BLOCK_LEN];
+
+/// The most blocks that any backend takes side by side.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// A register of 32-bit words, seen as one or more 128-bit *quads*. Bytes are little-endian.
+///
+/// Every constructor takes the `Cpu` token, so a value proves that its instructions exist.
+pub(crate) trait Vector: Copy {
+    type Cpu: Copy;
+    const QUADS: usize;
+    const BYTES: usize = 16 * Self::QUADS;
+
+    fn from_quads(cpu: Self::Cpu, quad: impl Fn(usize) -> [u32; 4]) -> Self;
+    fn quad(self, index: usize) -> [u8; 16];
+
+    /// Reads the first `BYTES` of `bytes`.
+    fn load(cpu: Self::Cpu, bytes: &[u8]) -> Self;
+    /// Writes the first `BYTES` of `bytes`.
+    fn store(self, bytes: &mut [u8]);
+
+    /// Reads a block for each quad: quad `q` of result `r` is row `r` of `block(q)`.
+    fn load_rows<'a>(cpu: Self::Cpu, block: impl Fn(usize) -> &'a Block) -> [Self; 4];
+    /// Undoes `load_rows`: the results, one after another, are the blocks, one after another.
+    fn join_rows(rows: [Self; 4]) -> [Self; 4];
+
+    fn add(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    /// `bits` is a constant in `1..32`.
+    fn rotate_right(self, bits: u32) -> Self;
+    /// In each quad, takes two words of `self` and then two of `other`. See [`pick`].
+    fn shuffle<const PICK: i32>(self, other: Self) -> Self;
+
+    /// Keeps the compiler from merging the computation of `self` with its uses.
+    #[inline(always)]
+    fn barrier(self) -> Self {
+        self
+    }
+
+    /// Hints that `address` will be read soon. It need not be valid.
+    #[inline(always)]
+    fn prefetch(_address: *const u8) {}
+}
+
+/// A computation on `Row::<V, N>::LANES` blocks side by side.
+///
+/// `run` and all that it calls must be `#[inline(always)]`, with no vector operation inside a
+/// closure: only code inlined into the backend is compiled with the backend's instructions.
+pub(crate) trait Kernel {
+    type Output;
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Self::Output;
+}
+
+/// An instruction set that this CPU can run. All of them give the same bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Backend(Isa);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Isa {
+    Portable,
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    Avx2(avx2::Avx2),
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    Avx512(avx512::Avx512),
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+    Neon,
+}
+
+impl Backend {
+    /// The backends that this CPU can run, fastest first. The last is always `portable`.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let candidates = [
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            avx512::Avx512::detect().map(Isa::Avx512),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            avx2::Avx2::detect().map(Isa::Avx2),
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_feature = "neon",
+                target_endian = "little"
+            ))]
+            Some(Isa::Neon),
+            Some(Isa::Portable),
+        ];
+        candidates.into_iter().flatten().map(Self)
+    }
+
+    /// `"portable"`, `"avx2"`, `"avx512"` or `"neon"`.
+    pub fn name(self) -> &'static str {
+        self.describe().0
+    }
+
+    /// How many blocks the widest row holds.
+    pub(crate) fn lanes(self) -> usize {
+        self.describe().1
+    }
+
+    fn describe(self) -> (&'static str, usize) {
+        match self.0 {
+            Isa::Portable => ("portable", portable::LANES),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Isa::Avx2(_) => ("avx2", avx2::LANES),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Isa::Avx512(_) => ("avx512", avx512::LANES),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Isa::Neon => ("neon", neon::LANES),
+        }
+    }
+
+    /// Runs `kernel` on the narrowest row with at least `lanes` lanes, or else on the widest.
+    #[inline(always)]
+    pub(crate) fn run<K: Kernel>(self, lanes: usize, kernel: K) -> K::Output {
+        match self.0 {
+            Isa::Portable => portable::run(lanes, kernel),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Isa::Avx2(cpu) => cpu.run(lanes, kernel),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Isa::Avx512(cpu) => cpu.run(lanes, kernel),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+            Isa::Neon => neon::run(lanes, kernel),
+        }
+    }
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,112 @@
+//! 64-bit ARM. This module is compiled only for little-endian targets that always have NEON.
+
+use core::arch::aarch64::*;
+use core::mem::transmute;
+
+use super::row::{byte_rotation, picked};
+use super::{Block, Kernel, Vector};
+
+pub(super) const LANES: usize = 4;
+
+#[inline(always)]
+pub(super) fn run<K: Kernel>(lanes: usize, kernel: K) -> K::Output {
+    match lanes {
+        ..=1 => enter::<K, 1>(kernel),
+        2 => enter::<K, 2>(kernel),
+        _ => enter::<K, 4>(kernel),
+    }
+}
+
+#[inline(never)]
+fn enter<K: Kernel, const N: usize>(kernel: K) -> K::Output {
+    kernel.run::<Quad, N>(())
+}
+
+#[derive(Clone, Copy)]
+struct Quad(uint32x4_t);
+
+impl Quad {
+    #[inline(always)]
+    fn words(self) -> [u32; 4] {
+        // SAFETY: both types are 16 plain bytes.
+        unsafe { transmute::<uint32x4_t, [u32; 4]>(self.0) }
+    }
+}
+
+impl Vector for Quad {
+    type Cpu = ();
+    const QUADS: usize = 1;
+
+    #[inline(always)]
+    fn from_quads((): (), quad: impl Fn(usize) -> [u32; 4]) -> Self {
+        // SAFETY: both types are 16 plain bytes.
+        Self(unsafe { transmute::<[u32; 4], uint32x4_t>(quad(0)) })
+    }
+
+    #[inline(always)]
+    fn quad(self, _index: usize) -> [u8; 16] {
+        // SAFETY: both types are 16 plain bytes.
+        unsafe { transmute::<uint32x4_t, [u8; 16]>(self.0) }
+    }
+
+    #[inline(always)]
+    fn load((): (), bytes: &[u8]) -> Self {
+        // SAFETY: the target has NEON, and the slice is 16 bytes long.
+        Self(unsafe { vreinterpretq_u32_u8(vld1q_u8(bytes[..16].as_ptr())) })
+    }
+
+    #[inline(always)]
+    fn store(self, bytes: &mut [u8]) {
+        bytes[..16].copy_from_slice(&self.quad(0));
+    }
+
+    #[inline(always)]
+    fn load_rows<'a>((): (), block: impl Fn(usize) -> &'a Block) -> [Self; 4] {
+        let row = |i: usize| Self::load((), &block(0)[16 * i..]);
+        [row(0), row(1), row(2), row(3)]
+    }
+
+    #[inline(always)]
+    fn join_rows(rows: [Self; 4]) -> [Self; 4] {
+        rows
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe { vaddq_u32(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe { veorq_u32(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn rotate_right(self, bits: u32) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe {
+            match bits {
+                16 => vreinterpretq_u32_u16(vrev32q_u16(vreinterpretq_u16_u32(self.0))),
+                8 | 24 => {
+                    let order = Self::from_quads((), |_| byte_rotation(bits / 8));
+                    let order = vreinterpretq_u8_u32(order.0);
+                    vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(self.0), order))
+                }
+                // A negative count shifts right.
+                _ => vorrq_u32(
+                    vshlq_u32(self.0, vdupq_n_s32(-(bits as i32))),
+                    vshlq_u32(self.0, vdupq_n_s32(32 - bits as i32)),
+                ),
+            }
+        })
+    }
+
+    /// NEON has no general word shuffle, so LLVM chooses among `ext`, `uzp`, `zip` and `trn`.
+    #[inline(always)]
+    fn shuffle<const PICK: i32>(self, other: Self) -> Self {
+        let word = |from: Self, position| from.words()[picked::<PICK>(position)];
+        Self::from_quads((), |_| [word(self, 0), word(self, 1), word(other, 2), word(other, 3)])
+    }
+}

@@ -1,0 +1,135 @@
+//! Sharing one large job between cores.
+//!
+//! The caller starts on the job at once and invites the pool's workers to join. It never waits for
+//! a worker to wake, or to finish another caller's job: only for pieces that are already under way.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use crate::error::{Error, Result, check_range};
+use crate::os::{Loan, PerProcess};
+
+pub(crate) const MAX: usize = 1024;
+
+/// Each thread must have this much to do to repay the cost of waking it.
+const MIN_SHARE: usize = 96 << 10;
+
+/// 0 until first used.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+static POOL: PerProcess<Pool> = PerProcess::new();
+
+/// The most threads that one call uses, the caller's included.
+///
+/// The default is the environment variable `CHACHA20BLAKE3_THREADS`, or else the number of cores
+/// that this process may use.
+pub fn threads() -> Result<usize> {
+    if THREADS.load(Relaxed) == 0 {
+        let count = match crate::settings::variable("CHACHA20BLAKE3_THREADS") {
+            Some(text) => (text.to_str().and_then(|text| text.trim().parse().ok()))
+                .filter(|count| (1..=MAX).contains(count))
+                .ok_or(Error::ThreadsVariable)?,
+            None => thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX)),
+        };
+        // If this fails, `set_threads` came first and stands.
+        let _ = THREADS.compare_exchange(0, count, Relaxed, Relaxed);
+    }
+    Ok(THREADS.load(Relaxed))
+}
+
+/// Sets [`threads`] for the whole process, from 1 to 1,024. With 1, no thread is started.
+pub fn set_threads(count: usize) -> Result<()> {
+    check_range("threads", 1, MAX, count)?;
+    THREADS.store(count, Relaxed);
+    Ok(())
+}
+
+/// The size of the pieces to cut `len` bytes into, or `None` if one thread is best.
+///
+/// It is a power of two, and gives each thread at least `PIECES_PER_THREAD` pieces, so that all
+/// finish at about the same time.
+#[inline]
+pub(crate) fn piece_len(len: usize) -> Option<usize> {
+    if len < 2 * MIN_SHARE {
+        return None;
+    }
+    let threads = threads().unwrap_or(1).min(len / MIN_SHARE);
+    // The upper limit is a huge page: threads that fault on the same one each zero a copy of it.
+    (threads > 1)
+        .then(|| (1 << (len / threads / PIECES_PER_THREAD).ilog2()).clamp(16 << 10, 2 << 20))
+}
+
+const PIECES_PER_THREAD: usize = 6;
+
+/// Applies `work` to each piece, on several threads, and returns the results in order.
+pub(crate) fn map<P, R: Send>(
+    pieces: impl ExactSizeIterator<Item = P> + Send,
+    work: impl Fn(P) -> R + Sync,
+) -> Vec<R> {
+    let threads = threads().unwrap_or(1).min(pieces.len().div_ceil(PIECES_PER_THREAD));
+    let mut results: Vec<_> = (0..pieces.len()).map(|_| None).collect();
+    let queue = Mutex::new(pieces.zip(&mut results));
+    POOL.get().share(threads.saturating_sub(1), &|| {
+        loop {
+            let Some((piece, result)) = lock(&queue).next() else { break };
+            *result = Some(work(piece));
+        }
+    });
+    drop(queue);
+    results.into_iter().map(|result| result.expect("a worker thread panicked")).collect()
+}
+
+#[derive(Default)]
+struct Pool {
+    state: Mutex<State>,
+    invited: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    workers: usize,
+    invitations: VecDeque<Arc<Loan>>,
+}
+
+impl Pool {
+    /// Runs `job` on this thread, and on up to `helpers` workers that come free in time.
+    fn share(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
+        Loan::during(job, |loan| {
+            self.invite(loan, helpers);
+            job();
+            lock(&self.state).invitations.retain(|other| !Arc::ptr_eq(other, loan));
+        });
+    }
+
+    fn invite(&'static self, loan: &Arc<Loan>, helpers: usize) {
+        let mut state = lock(&self.state);
+        state.invitations.extend(std::iter::repeat_n(loan, helpers).cloned());
+        // If the system refuses a thread, the job is only slower.
+        while state.workers < helpers
+            && thread::Builder::new().name("chacha20blake3".into()).spawn(|| self.serve()).is_ok()
+        {
+            state.workers += 1;
+        }
+        drop(state);
+        (0..helpers).for_each(|_| self.invited.notify_one());
+    }
+
+    fn serve(&self) {
+        let mut state = lock(&self.state);
+        loop {
+            if let Some(loan) = state.invitations.pop_front() {
+                drop(state);
+                loan.call();
+                state = lock(&self.state);
+            } else {
+                state = self.invited.wait(state).unwrap_or_else(PoisonError::into_inner);
+            }
+        }
+    }
+}
+
+/// A panic elsewhere shows as a missing result, so poisoning adds nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

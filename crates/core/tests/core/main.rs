@@ -1,0 +1,24 @@
+//! The core's tests, as one executable, so that an emulator has to start only once.
+
+mod backends;
+mod cipher;
+mod pinned;
+mod process;
+mod reference;
+mod stream;
+
+use std::sync::{Mutex, PoisonError};
+
+fn random(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    rng.fill(&mut bytes);
+    bytes
+}
+
+/// Runs `body` with the process-wide thread count held at `count`.
+fn with_threads(count: usize, body: impl FnOnce()) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    chacha20blake3::set_threads(count).unwrap();
+    body();
+}
