@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+# Writes a Makefile that builds the extension with cargo. RubyGems' own Cargo builder is broken
+# before 3.4.6, and this way the gem needs no other gem.
+
+require "rbconfig"
+require "shellwords"
+
+cargo = ENV.fetch("CARGO", "cargo")
+unless system(cargo, "--version", out: File::NULL)
+  abort "chacha20blake3 is built with Rust, but `#{cargo}` does not run. See https://rustup.rs"
+end
+
+quote = ->(word) { word.shellescape.gsub("$", "$$") }
+config = RbConfig::CONFIG
+macos = config["host_os"].include?("darwin")
+
+# A target directory that the user chose is a cache to keep. Our own is removed after the install.
+target = File.expand_path(ENV.fetch("CARGO_TARGET_DIR", "cargo-build"))
+library = File.join(target, "release", "libchacha20blake3_ruby.#{macos ? 'dylib' : 'so'}")
+
+build = [cargo, "rustc", "--release", "--locked", "--manifest-path", File.join(__dir__, "Cargo.toml")]
+build += ["--target-dir", target]
+build += ["--", "-C", "link-arg=-Wl,-undefined,dynamic_lookup"] if macos
+
+# Old RubyGems sets sitearchdir only in RbConfig; later ones override it on make's command line.
+File.write("Makefile", <<~MAKE)
+  sitearchdir = #{config['sitearchdir']}
+  destination = $(DESTDIR)$(sitearchdir)/chacha20blake3/#{config['MAJOR']}.#{config['MINOR']}
+
+  .PHONY: all install clean
+
+  all:
+  \tRUBY=#{quote[RbConfig.ruby]} #{build.map(&quote).join(' ')}
+
+  install: all
+  \tmkdir -p "$(destination)"
+  \tinstall #{quote[library]} "$(destination)/chacha20blake3.#{config['DLEXT']}"
+  \trm -rf cargo-build
+
+  clean:
+  \trm -rf cargo-build
+MAKE

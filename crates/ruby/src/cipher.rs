@@ -1,0 +1,111 @@
+//! `ChaCha20Blake3::Cipher`.
+
+use chacha20blake3::Buffer;
+use magnus::prelude::*;
+use magnus::typed_data::Obj;
+use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
+
+use crate::vm::{self, Receiver};
+
+#[magnus::wrap(class = "ChaCha20Blake3::Cipher", free_immediately, frozen_shareable, size)]
+struct Cipher(chacha20blake3::Cipher);
+
+type This = Receiver<Cipher>;
+
+pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
+    let class = module.define_class("Cipher", ruby.class_object())?;
+    class.singleton_class()?.define_private_method("native_new", method!(new, 1))?;
+    class.define_method("key_size", method!(|this: This| this.0.key_size(), 0))?;
+    class.define_method("nonce_size", method!(|this: This| this.0.nonce_size(), 0))?;
+    class.define_method("tag_size", method!(|this: This| this.0.tag_size(), 0))?;
+    class.define_private_method("native_seal", method!(seal, 2))?;
+    class.define_private_method("native_open", method!(open, 2))?;
+    class.define_private_method("native_encrypt", method!(encrypt, 3))?;
+    class.define_private_method("native_decrypt", method!(decrypt, 3))?;
+    class.define_private_method("native_encrypt_detached", method!(encrypt_detached, 3))?;
+    class.define_private_method("native_decrypt_detached", method!(decrypt_detached, 4))?;
+    // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
+    Cipher::class(ruby);
+    Ok(())
+}
+
+fn new(ruby: &Ruby, class: RClass, key: RString) -> Result<Obj<Cipher>, Error> {
+    let cipher = vm::read(ruby, [key], |[key]| chacha20blake3::Cipher::new(key))?;
+    let object = ruby.obj_wrap_as(Cipher(cipher), class);
+    key.freeze();
+    object.freeze();
+    Ok(object)
+}
+
+fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
+    let cipher = &this.0;
+    let len = cipher.nonce_size() + plaintext.len() + cipher.tag_size();
+    let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
+        cipher.seal_into(plaintext, aad, out)
+    })?;
+    Ok(sealed)
+}
+
+fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
+    vm::decrypt(ruby, &this.0, [sealed, aad], |cipher, [sealed, aad]| {
+        cipher.begin_open(sealed, aad)
+    })
+}
+
+fn encrypt(
+    ruby: &Ruby,
+    this: This,
+    nonce: RString,
+    plaintext: RString,
+    aad: RString,
+) -> Result<RString, Error> {
+    let cipher = &this.0;
+    let inputs = [nonce, plaintext, aad];
+    let len = plaintext.len() + cipher.tag_size();
+    let (ciphertext, _) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
+        cipher.encrypt_into(nonce, plaintext, aad, out)
+    })?;
+    Ok(ciphertext)
+}
+
+fn decrypt(
+    ruby: &Ruby,
+    this: This,
+    nonce: RString,
+    ciphertext: RString,
+    aad: RString,
+) -> Result<RString, Error> {
+    vm::decrypt(ruby, &this.0, [nonce, ciphertext, aad], |cipher, [nonce, ciphertext, aad]| {
+        cipher.begin_decrypt(nonce, ciphertext, aad)
+    })
+}
+
+fn encrypt_detached(
+    ruby: &Ruby,
+    this: This,
+    nonce: RString,
+    plaintext: RString,
+    aad: RString,
+) -> Result<(RString, RString), Error> {
+    let cipher = &this.0;
+    let inputs = [nonce, plaintext, aad];
+    let len = plaintext.len();
+    let (ciphertext, tag) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
+        cipher.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
+    })?;
+    Ok((ciphertext, ruby.str_from_slice(&tag)))
+}
+
+fn decrypt_detached(
+    ruby: &Ruby,
+    this: This,
+    nonce: RString,
+    ciphertext: RString,
+    tag: RString,
+    aad: RString,
+) -> Result<RString, Error> {
+    let inputs = [nonce, ciphertext, tag, aad];
+    vm::decrypt(ruby, &this.0, inputs, |cipher, [nonce, ciphertext, tag, aad]| {
+        cipher.begin_decrypt_detached(nonce, ciphertext, tag, aad)
+    })
+}

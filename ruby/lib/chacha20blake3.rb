@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+require_relative "chacha20blake3/version"
+require_relative "chacha20blake3/errors"
+# The extension fits one minor version of Ruby, and RubyGems may keep it outside this directory.
+require "chacha20blake3/#{RUBY_VERSION[/\A\d+\.\d+/]}/chacha20blake3"
+require_relative "chacha20blake3/key_holder"
+require_relative "chacha20blake3/cipher"
+require_relative "chacha20blake3/stream"
+
+# Authenticated encryption with ChaCha20-BLAKE3. Start with {Cipher#seal} and {Cipher#open}.
+#
+# `KEY_SIZE` (32), `NONCE_SIZE` (24) and `TAG_SIZE` (32) are in bytes, as all lengths are.
+module ChaCha20Blake3
+  private_constant :Native
+
+  class << self
+    # @return [Array(String, String)] the results of {generate_key} and {generate_nonce}
+    def generate_key_and_nonce = [generate_key, generate_nonce]
+
+    # @return [String] the instruction set in use: "avx512", "avx2", "neon" or "portable"
+    # @raise [ArgumentError] if `CHACHA20BLAKE3_BACKEND` names one that this CPU cannot run
+    def backend = Native.backend
+
+    # @return [Integer] the most threads that work on one large message; by default
+    #   `CHACHA20BLAKE3_THREADS`, or else the number of cores that this process may use
+    def threads = Native.threads
+
+    # Sets {threads} for the whole process. The output does not depend on it.
+    #
+    # @param count [Integer] 1 keeps all work on the calling thread
+    def threads=(count)
+      Native.threads = count
+    end
+  end
+
+  module_function
+
+  # @return [String] a frozen, BINARY key from the operating system's random generator
+  def generate_key = Native.generate_key
+
+  # @return [String] a frozen, BINARY nonce from the operating system's random generator
+  def generate_nonce = Native.generate_nonce
+
+  # Derives a key from another with BLAKE3. It is fast, so it is not for passwords.
+  #
+  # @param context [String] a fixed UTF-8 text that names the application and the key's purpose
+  # @param material [String] secret, unguessable bytes
+  # @param length [Integer] 1 to 65,535
+  # @return [String] frozen and BINARY
+  def derive_key(context, material, length: KEY_SIZE) = Native.derive_key(context, material, length)
+end

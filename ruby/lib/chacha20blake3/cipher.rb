@@ -1,0 +1,85 @@
+# frozen_string_literal: true
+
+module ChaCha20Blake3
+  # Encrypts and decrypts messages under one key. It is frozen, and threads and Ractors can share it.
+  #
+  # Inputs are read as bytes, whatever their encoding. Results are new, mutable, BINARY Strings.
+  #
+  # @example
+  #   cipher = ChaCha20Blake3::Cipher.new(ChaCha20Blake3.generate_key)
+  #   sealed = cipher.seal("a secret", aad: "user 42")
+  #   cipher.open(sealed, aad: "user 42") # => "a secret"
+  #
+  # @!attribute [r] key_size
+  #   @return [Integer] the length of a key
+  # @!attribute [r] nonce_size
+  #   @return [Integer] the length of a nonce
+  # @!attribute [r] tag_size
+  #   @return [Integer] the length of a tag
+  class Cipher
+    include KeyHolder
+
+    # @param key [String] 32 secret bytes; this call freezes the String
+    # @return [Cipher]
+    # @raise [ArgumentError] if the key has another length
+    def self.new(key) = native_new(key)
+
+    # Encrypts under a fresh random nonce, which becomes part of the result.
+    #
+    # @param plaintext [String]
+    # @param aad [String] associated data: authenticated, but neither encrypted nor stored
+    # @return [String] the nonce, the ciphertext and the tag
+    def seal(plaintext, aad: "") = native_seal(plaintext, aad)
+
+    # Checks and decrypts a result of {#seal}.
+    #
+    # @param sealed [String]
+    # @param aad [String] the associated data that the message was sealed with
+    # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
+    # @return [String] the plaintext
+    # @raise [DecryptionError] if the message is not genuine
+    def open(sealed, aad: "", encoding: nil)
+      plaintext = native_open(sealed, aad)
+      encoding ? plaintext.force_encoding(encoding) : plaintext
+    end
+
+    # Encrypts under a nonce of your choice. Two messages under one key and nonce reveal each other,
+    # so prefer {#seal} or a {Stream}.
+    #
+    # @param nonce [String] 24 bytes, never used before with this key
+    # @param plaintext [String]
+    # @param aad [String] associated data: authenticated, but neither encrypted nor stored
+    # @return [String] the ciphertext and the tag
+    def encrypt(nonce, plaintext, aad: "") = native_encrypt(nonce, plaintext, aad)
+
+    # Checks and decrypts a result of {#encrypt}.
+    #
+    # @param nonce [String]
+    # @param ciphertext [String] with the tag at its end
+    # @param aad [String]
+    # @return [String] the plaintext
+    # @raise [DecryptionError] if the message is not genuine
+    def decrypt(nonce, ciphertext, aad: "") = native_decrypt(nonce, ciphertext, aad)
+
+    # {#encrypt}, with the tag apart.
+    #
+    # @param (see #encrypt)
+    # @return [Array(String, String)] the ciphertext and the tag
+    def encrypt_detached(nonce, plaintext, aad: "") = native_encrypt_detached(nonce, plaintext, aad)
+
+    # Checks and decrypts a result of {#encrypt_detached}.
+    #
+    # @param nonce [String]
+    # @param ciphertext [String]
+    # @param tag [String] 32 bytes
+    # @param aad [String]
+    # @return [String] the plaintext
+    # @raise [DecryptionError] if the message is not genuine
+    def decrypt_detached(nonce, ciphertext, tag, aad: "")
+      native_decrypt_detached(nonce, ciphertext, tag, aad)
+    end
+
+    # @return [String] a description without the key
+    def inspect = "#<#{self.class}>"
+  end
+end

@@ -1,0 +1,7 @@
+# frozen_string_literal: true
+
+module ChaCha20Blake3
+  # A message is not genuine: it was changed or cut short, or the key, nonce or AAD is not the one
+  # that it was encrypted with. The error never says which.
+  class DecryptionError < StandardError; end
+end
