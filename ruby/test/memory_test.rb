@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+
+class MemoryTest < TestCase
+  def test_objects_and_the_error_class_survive_compaction
+    assert_equal "text refused", run_script(<<~RUBY)
+      ciphers = Array.new(100) { ChaCha20Blake3::Cipher.new("k" * 32) }
+      sealed = ciphers.first.seal("text")
+      GC.verify_compaction_references(toward: :empty, (RUBY_VERSION < "3.2" ? :double_heap : :expand_heap) => true)
+      print ciphers.last.open(sealed)
+      begin; ciphers.last.open(""); rescue ChaCha20Blake3::DecryptionError; print " refused"; end
+    RUBY
+  end
+
+  def test_compaction_in_mid_call
+    large = bytes(LARGE * 16)
+    [[large, "aad"], ["text", large], [bytes(600), large]].each do |plaintext, aad|
+      sealed = mid_call(-> { cipher.seal(plaintext.dup, aad: aad.dup) }) { GC.compact }
+      assert_bytes plaintext, mid_call(-> { cipher.open(sealed.dup, aad: aad.dup) }) { GC.compact }
+    end
+  end
+
+  def test_compaction_at_every_allocation
+    assert_equal "[true, true, true]", run_script(<<~RUBY)
+      cipher = ChaCha20Blake3::Cipher.new("k" * 32)
+      text = Struct.new(:value) { def to_str = String.new(value, capacity: 4096) }
+      GC.auto_compact = true
+      GC.stress = true
+      results = [10, 500, 3000].map do |size|
+        sealed = cipher.seal(text.new("x" * size), aad: text.new("aad"))
+        cipher.open(text.new(sealed), aad: text.new("aad")) == "x" * size
+      end
+      GC.stress = false
+      print results
+    RUBY
+  end
+
+  def test_a_large_call_needs_memory_only_for_its_result
+    skip "peak memory is read from Linux's /proc" unless RUBY_PLATFORM.include?("linux")
+
+    growth = run_script(<<~'RUBY').split.map(&:to_f)
+      peak = -> { File.read("/proc/self/status")[/VmHWM:\s*(\d+)/, 1].to_i * 1024 }
+      cipher = ChaCha20Blake3::Cipher.new("k" * 32)
+      strings = ["x" * (64 << 20)]
+      %i[seal open].each do |call|
+        before = peak.call
+        strings << cipher.public_send(call, strings.last)
+        puts (peak.call - before).fdiv(64 << 20)
+      end
+    RUBY
+    assert_equal [1, 1], growth.map(&:round)
+  end
+end

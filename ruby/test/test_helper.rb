@@ -1,0 +1,66 @@
+# frozen_string_literal: true
+
+require "minitest/autorun"
+require "open3"
+require "rbconfig"
+require "chacha20blake3"
+
+Warning[:experimental] = false # Ractor and IO::Buffer
+
+class TestCase < Minitest::Test
+  Cipher = ChaCha20Blake3::Cipher
+  Stream = ChaCha20Blake3::Stream
+  DecryptionError = ChaCha20Blake3::DecryptionError
+
+  ROOT = File.expand_path("../..", __dir__)
+  KEY = (0...32).to_a.pack("C*").freeze
+  NONCE = (32...56).to_a.pack("C*").freeze
+
+  # The extension releases the GVL from this many bytes of input.
+  LARGE = 2 << 20
+  # Both sides of each length at which Ruby or the extension holds a String differently.
+  SIZES = [0, 1, 23, 24, 615, 616, 640, 967, 968, 991, 992, 1023, 1024, 1025, 70_001,
+           LARGE - 25, LARGE - 24, LARGE + 1].freeze
+
+  private
+
+  def cipher = @cipher ||= Cipher.new(KEY)
+
+  def new_stream = Stream.new(KEY, NONCE)
+
+  def bytes(size) = Random.new(size).bytes(size)
+
+  def hex(string) = string.unpack1("H*")
+
+  def flip(string, index) = string.dup.tap { _1.setbyte(index, _1.getbyte(index) ^ 1) }
+
+  # Like assert_equal, but a failure does not print megabytes.
+  def assert_bytes(expected, actual)
+    assert expected.b.eql?(actual), -> { "#{expected.bytesize} bytes expected; #{actual.bytesize} others" }
+  end
+
+  # Runs a new Ruby that can load the gem, and returns what it printed.
+  def run_ruby(*arguments, env: {}, **options)
+    command = [RbConfig.ruby, "-I", File.join(ROOT, "ruby/lib"), *arguments]
+    output, status = Open3.capture2e(env, *command, **options)
+    assert_predicate status, :success?, output
+    output
+  end
+
+  def run_script(script, env: {}) = run_ruby("-W0", "-rchacha20blake3", "-e", script, env:)
+
+  # Starts `work` in a thread, and yields that thread while it is inside a call, without the GVL.
+  # `work` must not sleep for any other reason. It runs again if it ends before we see it there.
+  def mid_call(work)
+    50.times do
+      worker = Thread.new(&work)
+      worker.report_on_exception = false
+      Thread.pass while worker.status == "run"
+      next worker.join unless worker.status == "sleep"
+
+      yield worker if block_given?
+      return worker.value
+    end
+    flunk "the call never released the GVL"
+  end
+end
