@@ -1,0 +1,74 @@
+# `make demo` and `make test` install what they lack. RUBY=/path/to/ruby chooses the interpreter.
+RUBY ?= ruby
+CARGO_TARGET_DIR ?= target
+override CARGO_TARGET_DIR := $(abspath $(CARGO_TARGET_DIR))
+export RUBY CARGO_TARGET_DIR
+
+CORE := --release --locked -p chacha20blake3
+RUN_RUBY := $(RUBY) -w -I ruby/lib
+EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
+
+# The steps share one cargo directory, and benchmarks need the machine to themselves.
+.NOTPARALLEL:
+.PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
+	test-install lint clippy bench bench-rust bench-ruby
+
+demo: compile
+	$(RUN_RUBY) examples/demo.rb
+
+# Builds the extension into ruby/lib, the way that `gem install` builds it.
+compile:
+	@scripts/setup ruby
+	@mkdir -p "$(EXTENSION_BUILD)"
+	$(RUBY) -C "$(EXTENSION_BUILD)" "$(CURDIR)/crates/ruby/extconf.rb"
+	@$(MAKE) -s -C "$(EXTENSION_BUILD)" install sitearchdir="$(CURDIR)/ruby/lib"
+
+test: test-rust test-no-std test-neon test-ruby test-install
+
+test-rust:
+	cargo test $(CORE)
+
+test-no-std:
+	scripts/check-no-std
+
+test-neon:
+	scripts/cargo-aarch64 test $(CORE)
+
+# For machines without AVX-512. Where the CPU has it, test-rust covers it.
+test-avx512:
+	CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(CURDIR)/scripts/run-avx512" \
+		cargo test $(CORE) --tests
+
+test-ruby: compile
+	$(RUN_RUBY) -e 'Dir["./ruby/test/*_test.rb"].each { require _1 }'
+
+test-ruby4:
+	scripts/with-ruby4 $(MAKE) test-ruby RUBY=ruby
+
+test-install:
+	@scripts/setup ruby bundler
+	$(RUBY) -w ruby/test/packaging/install_test.rb
+
+lint: clippy
+	@scripts/setup linters
+	cargo fmt --all --check
+	rubocop
+	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
+		-I ruby/sig validate --silent
+	shellcheck .ci/run scripts/*
+
+# The release profile reuses the build scripts that the tests have compiled.
+clippy:
+	@scripts/setup ruby clippy
+	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	cargo clippy $(CORE) --no-default-features -- -D warnings
+
+bench: bench-rust bench-ruby
+
+bench-rust:
+	cargo run --release --locked -p chacha20blake3-bench
+
+# OLD_GEM=/path/to/lib adds an earlier chacha20blake3 gem to the tables.
+bench-ruby: compile
+	@scripts/setup rbnacl
+	$(RUN_RUBY) bench/ruby/aead.rb
