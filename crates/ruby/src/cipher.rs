@@ -39,7 +39,7 @@ fn new(ruby: &Ruby, class: RClass, key: RString) -> Result<Obj<Cipher>, Error> {
 
 fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
     let cipher = &this.0;
-    let len = cipher.nonce_size() + plaintext.len() + cipher.tag_size();
+    let len = cipher.nonce_size() + vm::len(plaintext) + cipher.tag_size();
     let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
         cipher.seal_into(plaintext, aad, out)
     })?;
@@ -61,7 +61,7 @@ fn encrypt(
 ) -> Result<RString, Error> {
     let cipher = &this.0;
     let inputs = [nonce, plaintext, aad];
-    let len = plaintext.len() + cipher.tag_size();
+    let len = vm::len(plaintext) + cipher.tag_size();
     let (ciphertext, _) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
         cipher.encrypt_into(nonce, plaintext, aad, out)
     })?;
@@ -89,7 +89,7 @@ fn encrypt_detached(
 ) -> Result<(RString, RString), Error> {
     let cipher = &this.0;
     let inputs = [nonce, plaintext, aad];
-    let len = plaintext.len();
+    let len = vm::len(plaintext);
     let (ciphertext, tag) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
         cipher.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
     })?;

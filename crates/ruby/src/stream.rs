@@ -35,7 +35,7 @@ fn new(ruby: &Ruby, class: RClass, key: RString, nonce: RString) -> Result<Obj<S
 
 fn encrypt(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
     let stream = &this.0;
-    let len = plaintext.len() + TAG_SIZE;
+    let len = vm::len(plaintext) + TAG_SIZE;
     let (ciphertext, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
         stream.encrypt_into(plaintext, aad, out)
     })?;

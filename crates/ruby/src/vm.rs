@@ -95,9 +95,12 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
     verify: impl for<'a> FnOnce(&'a K, [&'a [u8]; N]) -> CoreResult<Decryption<'a>> + Send,
 ) -> Result<RString, Error> {
     let body = |gvl: Gvl, bytes: [&[u8]; N]| {
-        let decryption = gvl.run(ruby, || verify(keys, bytes))?;
-        let len = decryption.plaintext_len();
-        new_string(ruby, len, |out| gvl.run(ruby, || decryption.finish_into(out)))
+        // Not returned from `run`: each `Result` on the way would be another copy of its keys.
+        let mut checked = None;
+        let len = gvl.run(ruby, || Ok(checked.insert(verify(keys, bytes)?).plaintext_len()))?;
+        new_string(ruby, len, |out| {
+            gvl.run(ruby, || checked.take().expect("set by the first step").finish_into(out))
+        })
     };
     // SAFETY: only the ciphertext is read after `verify`. `new_string` allocates before that read
     // only for an immovable length, and the ciphertext is at least as long.
@@ -117,7 +120,7 @@ unsafe fn lend<const N: usize, T>(
     inputs: [RString; N],
     body: impl FnOnce(Gvl, [&[u8]; N]) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let total = inputs.iter().fold(0, |sum, input| input.len().saturating_add(sum));
+    let total = inputs.into_iter().map(len).fold(0, usize::saturating_add);
     let gvl = if total < RELEASE_GVL_FROM { Gvl::Keep } else { Gvl::Release };
 
     let snapshots;
@@ -154,14 +157,14 @@ impl Snapshot {
     }
 
     fn of(ruby: &Ruby, input: RString) -> Result<Self, Error> {
-        if input.len() >= IMMOVABLE_FROM && !is_locked(input) {
+        if len(input) >= IMMOVABLE_FROM && !is_locked(input) {
             // SAFETY: `input` is a String, and `protect` catches a `NoMemoryError`.
             let share =
                 || unsafe { rb_sys::rb_obj_hide(rb_sys::rb_str_new_shared(input.as_raw())) };
             return protect(share).map(Self::Shared);
         }
         let mut copy = Vec::new();
-        copy.try_reserve_exact(input.len())
+        copy.try_reserve_exact(len(input))
             .map_err(|error| Error::new(ruby.exception_no_mem_error(), error.to_string()))?;
         // SAFETY: the slice is gone before the next call into Ruby.
         copy.extend_from_slice(unsafe { input.as_slice() });
@@ -281,6 +284,13 @@ fn without_gvl<T: Send>(
             None => ruby.thread_check_ints()?,
         }
     }
+}
+
+/// `RString::len`, but inlined.
+#[inline]
+pub(crate) fn len(string: RString) -> usize {
+    // SAFETY: `string` is a String.
+    unsafe { RSTRING_LEN(string.as_raw()) as usize }
 }
 
 #[inline]
