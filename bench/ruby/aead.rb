@@ -1,0 +1,50 @@
+# frozen_string_literal: true
+
+# Times one message a call, beside OpenSSL and RbNaCl.
+#
+#   [OLD_GEM=/path/to/lib] [SIZES=64,4096] ruby -I ruby/lib bench/ruby/aead.rb [OPERATION...]
+#
+# OLD_GEM is the load path of an earlier chacha20blake3 gem, built for this Ruby.
+
+require "chacha20blake3"
+require "openssl"
+require_relative "rivals"
+
+SIZES = ENV["SIZES"]&.split(",")&.map { Integer(_1) } ||
+        [64, 256, 1 << 10, 1500, 4 << 10, 10_000, 16 << 10, 64 << 10, 300_001, 1 << 20, 64 << 20]
+# Each table's operation and bytes of AAD.
+TABLES = [["encrypt", 0], ["decrypt", 0], ["encrypt", 13], ["decrypt", 13], ["seal", 0], ["open", 0]].freeze
+
+tables = TABLES.select { |operation, _| ARGV.empty? || ARGV.include?(operation) }
+abort "The operations are #{TABLES.map(&:first).uniq.join(', ')}." if tables.empty?
+
+$stdout.sync = true
+puts "#{Harness.machine}, #{OpenSSL::OPENSSL_LIBRARY_VERSION}. Backend #{ChaCha20Blake3.backend}, " \
+     "#{ChaCha20Blake3.threads} threads. MB/s, best of #{Harness::ROUNDS} alternating rounds."
+
+rivals = {
+  "Ours" => Rivals::Ours.new(ChaCha20Blake3.threads),
+  "Ours, 1 thread" => Rivals::Ours.new(1),
+  "OpenSSL ChaCha20-Poly1305" => Rivals::OpenSsl.new("chacha20-poly1305"),
+  "OpenSSL AES-256-GCM" => Rivals::OpenSsl.new("aes-256-gcm")
+}
+begin
+  require "rbnacl"
+  rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new
+rescue LoadError
+  puts "RbNaCl is left out: this Ruby cannot load it."
+end
+old_gem = ENV.fetch("OLD_GEM", nil)
+rivals["Old gem"] = Harness::Subprocess.new("-I", old_gem, File.join(__dir__, "old_gem.rb")) if old_gem
+ratio_columns = old_gem ? ["× old gem", "× old gem, 1 thread"] : []
+
+tables.each do |operation, aad_size|
+  title = aad_size.zero? ? operation : "#{operation}, with #{aad_size} bytes of AAD"
+  Harness.print_header(title, ["Size", *rivals.keys, *ratio_columns])
+  SIZES.each do |size|
+    seconds = Harness.race(rivals.values.map { _1.timer(operation, size, aad_size) })
+    speeds = seconds.map { Harness.grouped(size / _1 / 1e6) }
+    ratios = seconds.first(ratio_columns.size).map { format("%.2f", seconds.last / _1) }
+    Harness.print_row([Harness.size_label(size), *speeds, *ratios])
+  end
+end
