@@ -57,10 +57,15 @@ impl<'a> Buffer<'a> {
         (0..self.len()).step_by(len).map(move |position| (position, self.take(len.min(self.len()))))
     }
 
-    /// The input, unless the work is in place, and the output.
+    /// XORs a few bytes with the start of `keystream`.
     #[inline(always)]
-    pub(crate) fn into_parts(self) -> (Option<&'a [u8]>, &'a mut [u8]) {
-        (self.input, self.output)
+    pub(crate) fn xor(self, keystream: &[u8]) {
+        let keystream = &keystream[..self.len()];
+        let output = self.output.iter_mut().zip(keystream);
+        match self.input {
+            Some(input) => output.zip(input).for_each(|((out, key), byte)| *out = byte ^ key),
+            None => output.for_each(|(out, key)| *out ^= key),
+        }
     }
 }
 

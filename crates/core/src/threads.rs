@@ -14,7 +14,7 @@ use crate::os::{Loan, PerProcess};
 pub(crate) const MAX: usize = 1024;
 
 /// Each thread must have this much to do to repay the cost of waking it.
-const MIN_SHARE: usize = 96 << 10;
+const MIN_SHARE: usize = 64 << 10;
 
 /// 0 until first used.
 static THREADS: AtomicUsize = AtomicUsize::new(0);

@@ -1,7 +1,7 @@
 //! The ChaCha20 stream cipher, in Bernstein's layout: a 64-bit block counter and a 64-bit nonce.
 
 use crate::buffer::Buffer;
-use crate::simd::{BLOCK_LEN, Backend, Kernel, MAX_LANES, Row, Vector};
+use crate::simd::{BLOCK_LEN, Backend, Kernel, Row, Vector};
 
 /// "expand 32-byte k"
 const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
@@ -31,32 +31,39 @@ impl ChaCha20<'_> {
     /// XORs `data` with the keystream from byte `position` on.
     #[inline]
     pub fn apply(&self, position: usize, mut data: Buffer<'_>) {
-        let mut counter = self.counter.wrapping_add((position / BLOCK_LEN) as u64);
-        let mut skip = position % BLOCK_LEN;
+        let skip = position % BLOCK_LEN;
+        if skip != 0 {
+            let mut block = [0; BLOCK_LEN];
+            self.apply_blocks(position / BLOCK_LEN, (&mut block).into());
+            data.take(data.len().min(BLOCK_LEN - skip)).xor(&block[skip..]);
+        }
+        self.apply_blocks(position.div_ceil(BLOCK_LEN), data);
+    }
+
+    #[inline]
+    fn apply_blocks(&self, first: usize, mut data: Buffer<'_>) {
+        let mut counter = self.counter.wrapping_add(first as u64);
         let widest = self.backend.lanes() * BLOCK_LEN;
         while !data.is_empty() {
             // A run stops where the counter's low word would carry, so kernels count in 32 bits.
             let before_carry = (u64::from(!(counter as u32)) + 1) * BLOCK_LEN as u64;
             let mut len = (data.len() as u64).min(before_carry) as usize;
-            if skip != 0 {
-                len = len.min(BLOCK_LEN - skip);
-            } else if len > widest && len % widest <= widest / 2 {
+            if len > widest && len % widest <= widest / 2 {
                 // A narrower row is quicker for what remains.
                 len -= len % widest;
             }
             let blocks = len.div_ceil(BLOCK_LEN);
-            let run = Run { cipher: self, counter, skip, data: data.take(len) };
+            let run = Run { cipher: self, counter, data: data.take(len) };
             self.backend.run(blocks, run);
-            (counter, skip) = (counter.wrapping_add(blocks as u64), 0);
+            counter = counter.wrapping_add(blocks as u64);
         }
     }
 }
 
-/// Blocks whose counters share their high word. If `skip` is not 0, there is only one.
+/// Blocks whose counters share their high word.
 struct Run<'a> {
     cipher: &'a ChaCha20<'a>,
     counter: u64,
-    skip: usize,
     data: Buffer<'a>,
 }
 
@@ -65,7 +72,7 @@ impl Kernel for Run<'_> {
 
     #[inline(always)]
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
-        let Self { cipher: ChaCha20 { key, nonce, .. }, counter, skip, mut data } = self;
+        let Self { cipher: ChaCha20 { key, nonce, .. }, counter, mut data } = self;
         let lanes = Row::<V, N>::LANES;
         let key = key.as_chunks().0;
         let position =
@@ -80,9 +87,9 @@ impl Kernel for Run<'_> {
             let keystream = Row::join(block(state));
             let keystream = keystream.as_flattened();
             if data.len() < lanes * BLOCK_LEN {
-                return xor_part(keystream, skip, data);
+                return xor(cpu, keystream, data);
             }
-            xor_vectors(cpu, keystream, data.take(lanes * BLOCK_LEN));
+            xor(cpu, keystream, data.take(lanes * BLOCK_LEN));
             if data.is_empty() {
                 return;
             }
@@ -121,35 +128,16 @@ fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N
     [a, b, c, d]
 }
 
-/// `data` is as long as `keystream`.
+/// XORs `data`, which is no longer than `keystream`.
 #[inline(always)]
-fn xor_vectors<V: Vector>(cpu: V::Cpu, keystream: &[V], data: Buffer<'_>) {
-    let (input, output) = data.into_parts();
-    if let Some(input) = input {
-        let input = &input[..output.len()];
-        for (i, vector) in keystream.iter().enumerate() {
-            vector.xor(V::load(cpu, &input[i * V::BYTES..])).store(&mut output[i * V::BYTES..]);
+fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], mut data: Buffer<'_>) {
+    for vector in keystream {
+        if data.len() < V::BYTES {
+            let mut bytes = [0; BLOCK_LEN];
+            vector.store(&mut bytes);
+            return data.xor(&bytes);
         }
-    } else {
-        for (i, vector) in keystream.iter().enumerate() {
-            vector.xor(V::load(cpu, &output[i * V::BYTES..])).store(&mut output[i * V::BYTES..]);
-        }
-    }
-}
-
-/// `data` is shorter than `keystream` without its first `skip` bytes.
-#[inline(always)]
-fn xor_part<V: Vector>(keystream: &[V], skip: usize, data: Buffer<'_>) {
-    let mut bytes = [0; MAX_LANES * BLOCK_LEN];
-    for (i, vector) in keystream.iter().enumerate() {
-        vector.store(&mut bytes[i * V::BYTES..]);
-    }
-    match data.into_parts() {
-        (Some(input), output) => {
-            for ((out, byte), key) in output.iter_mut().zip(input).zip(&bytes[skip..]) {
-                *out = byte ^ key;
-            }
-        }
-        (None, output) => output.iter_mut().zip(&bytes[skip..]).for_each(|(out, key)| *out ^= key),
+        let mut piece = data.take(V::BYTES);
+        vector.xor(V::load(cpu, piece.input())).store(piece.output());
     }
 }

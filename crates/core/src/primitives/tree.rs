@@ -43,13 +43,15 @@ fn hash_in_pieces(keyed: Keyed<'_>, mut input: impl Input, piece_len: usize) -> 
 fn subtree(keyed: Keyed<'_>, mut input: impl Input, position: usize, root: bool) -> Cv {
     let len = input.len();
     let index = (position / CHUNK_LEN) as u64;
-    if len <= CHUNK_LEN {
-        let (mut chunk, mut cv) = ([0; CHUNK_LEN], [[0; 32]]);
-        Parts(input.parts()).copy_to(&mut chunk);
-        keyed.chunks(&[&chunk], len, index, root, &mut cv);
-        cv[0]
+    // The size classes keep a short message from paying to zero a long one's scratch space.
+    if len <= CHUNK_LEN / 8 {
+        chunk::<{ CHUNK_LEN / 8 }>(keyed, Parts(input.parts()), len, index, root)
+    } else if len <= CHUNK_LEN {
+        chunk::<CHUNK_LEN>(keyed, Parts(input.parts()), len, index, root)
+    } else if len <= 8 * CHUNK_LEN {
+        tile::<8>(keyed, Parts(input.parts()), len, index, root)
     } else if len <= TILE_LEN {
-        tile(keyed, Parts(input.parts()), len, index, root)
+        tile::<TILE_CHUNKS>(keyed, Parts(input.parts()), len, index, root)
     } else {
         let left_len = 1 << (len - 1).ilog2();
         let left = subtree(keyed, input.take(left_len), position, false);
@@ -58,14 +60,34 @@ fn subtree(keyed: Keyed<'_>, mut input: impl Input, position: usize, root: bool)
     }
 }
 
-/// Hashes two to `TILE_CHUNKS` chunks where they lie. Only a chunk that is short or spans two
+#[inline(always)]
+fn chunk<const MAX: usize>(
+    keyed: Keyed<'_>,
+    mut parts: Parts<'_>,
+    len: usize,
+    index: u64,
+    root: bool,
+) -> Cv {
+    let (mut chunk, mut cv) = ([0; MAX], [[0; 32]]);
+    parts.copy_to(&mut chunk);
+    keyed.chunks(&[&chunk], len, index, root, &mut cv);
+    cv[0]
+}
+
+/// Hashes two to `MAX` chunks where they lie. Only a chunk that is short or spans two
 /// parts is copied, and each part ends at most one of those.
-fn tile(keyed: Keyed<'_>, mut parts: Parts<'_>, len: usize, index: u64, root: bool) -> Cv {
+fn tile<const MAX: usize>(
+    keyed: Keyed<'_>,
+    mut parts: Parts<'_>,
+    len: usize,
+    index: u64,
+    root: bool,
+) -> Cv {
     let count = len.div_ceil(CHUNK_LEN);
     let last_len = len - (count - 1) * CHUNK_LEN;
-    let mut copies = [const { None }; PARTS];
+    let mut copies = [(); PARTS].map(|()| None);
     let mut copies = copies.iter_mut();
-    let mut cvs = [[0; 32]; TILE_CHUNKS];
+    let mut cvs = [[0; 32]; MAX];
 
     let mut done = 0;
     while done < count {
@@ -86,7 +108,7 @@ fn tile(keyed: Keyed<'_>, mut parts: Parts<'_>, len: usize, index: u64, root: bo
         keyed.chunks(&chunks[..width], last_len, index + done as u64, false, &mut cvs[done..]);
         done += width;
     }
-    reduce(keyed, &mut cvs[..count], &mut [[0; 32]; TILE_CHUNKS / 2], root)
+    reduce(keyed, &mut cvs[..count], &mut [[0; 32]; MAX], root)
 }
 
 /// Joins subtrees of one size (the last may be smaller) level by level. `scratch` is at least half

@@ -10,16 +10,7 @@ pub(super) const LANES: usize = 4;
 
 #[inline(always)]
 pub(super) fn run<K: Kernel>(lanes: usize, kernel: K) -> K::Output {
-    match lanes {
-        ..=1 => enter::<K, 1>(kernel),
-        2 => enter::<K, 2>(kernel),
-        _ => enter::<K, 4>(kernel),
-    }
-}
-
-#[inline(never)]
-fn enter<K: Kernel, const N: usize>(kernel: K) -> K::Output {
-    kernel.run::<Quad, N>(())
+    super::portable::run_quads::<K, Quad>(lanes, kernel)
 }
 
 #[derive(Clone, Copy)]

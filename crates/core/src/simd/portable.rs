@@ -1,5 +1,8 @@
-//! Plain Rust, for any CPU.
+//! Any CPU. `wide` compiles to the 128-bit instructions that every CPU of the target has (SSE2,
+//! NEON, WebAssembly's), and to plain integers where there are none.
 #![forbid(unsafe_code)]
+
+use wide::u32x4;
 
 use super::row::picked;
 use super::{Block, Kernel, Vector};
@@ -8,55 +11,49 @@ pub(super) const LANES: usize = 4;
 
 #[inline(always)]
 pub(super) fn run<K: Kernel>(lanes: usize, kernel: K) -> K::Output {
+    run_quads::<K, Quad>(lanes, kernel)
+}
+
+/// The choice of row for any 128-bit vector that needs no detection.
+#[inline(always)]
+pub(super) fn run_quads<K: Kernel, V: Vector<Cpu = ()>>(lanes: usize, kernel: K) -> K::Output {
     match lanes {
-        ..=1 => enter::<K, 1>(kernel),
-        2 => enter::<K, 2>(kernel),
-        _ => enter::<K, 4>(kernel),
+        ..=1 => enter::<K, V, 1>(kernel),
+        2 => enter::<K, V, 2>(kernel),
+        _ => enter::<K, V, 4>(kernel),
     }
 }
 
 #[inline(never)]
-fn enter<K: Kernel, const N: usize>(kernel: K) -> K::Output {
-    kernel.run::<Words, N>(())
+fn enter<K: Kernel, V: Vector<Cpu = ()>, const N: usize>(kernel: K) -> K::Output {
+    kernel.run::<V, N>(())
 }
 
 #[derive(Clone, Copy)]
-struct Words([u32; 4]);
+struct Quad(u32x4);
 
-impl Words {
-    #[inline(always)]
-    fn from_fn(word: impl Fn(usize) -> u32) -> Self {
-        Self([word(0), word(1), word(2), word(3)])
-    }
-}
-
-impl Vector for Words {
+impl Vector for Quad {
     type Cpu = ();
     const QUADS: usize = 1;
 
     #[inline(always)]
     fn from_quads((): (), quad: impl Fn(usize) -> [u32; 4]) -> Self {
-        Self(quad(0))
+        Self(quad(0).into())
     }
 
     #[inline(always)]
     fn quad(self, _index: usize) -> [u8; 16] {
-        let mut bytes = [0; 16];
-        self.store(&mut bytes);
-        bytes
+        wide::bytemuck::cast(self.0.to_array().map(u32::to_le))
     }
 
     #[inline(always)]
     fn load((): (), bytes: &[u8]) -> Self {
-        let words = bytes[..16].as_chunks().0;
-        Self::from_fn(|i| u32::from_le_bytes(words[i]))
+        Self(wide::bytemuck::pod_read_unaligned::<[u32; 4]>(&bytes[..16]).map(u32::from_le).into())
     }
 
     #[inline(always)]
     fn store(self, bytes: &mut [u8]) {
-        for (bytes, word) in bytes[..16].as_chunks_mut().0.iter_mut().zip(self.0) {
-            *bytes = word.to_le_bytes();
-        }
+        bytes[..16].copy_from_slice(&self.quad(0));
     }
 
     #[inline(always)]
@@ -72,21 +69,23 @@ impl Vector for Words {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self::from_fn(|i| self.0[i].wrapping_add(other.0[i]))
+        Self(self.0 + other.0)
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        Self::from_fn(|i| self.0[i] ^ other.0[i])
+        Self(self.0 ^ other.0)
     }
 
     #[inline(always)]
     fn rotate_right(self, bits: u32) -> Self {
-        Self::from_fn(|i| self.0[i].rotate_right(bits))
+        Self(self.0 >> bits | self.0 << (32 - bits))
     }
 
+    /// LLVM recognises this and chooses among the target's shuffles.
     #[inline(always)]
     fn shuffle<const PICK: i32>(self, other: Self) -> Self {
-        Self::from_fn(|i| if i < 2 { self } else { other }.0[picked::<PICK>(i)])
+        let word = |from: Self, position| from.0.to_array()[picked::<PICK>(position)];
+        Self([word(self, 0), word(self, 1), word(other, 2), word(other, 3)].into())
     }
 }

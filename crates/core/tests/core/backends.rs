@@ -97,7 +97,7 @@ fn chunk_and_tree_boundaries() {
 #[test]
 fn thread_and_piece_boundaries() {
     let rng = &mut Rng::with_seed(5);
-    for (threads, kib, aad_len) in [(2, 192, 0), (2, 208, 77), (2, 384, 0), (3, 288, 1020)] {
+    for (threads, kib, aad_len) in [(2, 128, 0), (2, 144, 77), (2, 384, 0), (3, 192, 1020)] {
         with_threads(threads, || check_around(rng, kib * KIB, aad_len));
     }
     with_threads(2, || check(rng, 2048 * KIB + 1, 0));

@@ -53,6 +53,7 @@ fn a_stream_opens() {
 
 #[test]
 fn derived_keys_are_unchanged() {
-    let expected = "9940b4bfc3b75beb1d1497a8e774d14f96374b9cdce8109b63392e05d959a7e07832acbc010dbf0a";
+    let expected =
+        "9940b4bfc3b75beb1d1497a8e774d14f96374b9cdce8109b63392e05d959a7e07832acbc010dbf0a";
     assert_eq!(hex::encode(&*derive_key("pinned context", &key(), 40).unwrap()), expected);
 }
