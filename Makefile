@@ -31,8 +31,9 @@ test-rust:
 test-no-std:
 	scripts/check-no-std
 
+# The crate that the tests compare with declares a newer Rust than the Arm toolchain, but builds.
 test-neon:
-	scripts/cargo-aarch64 test $(CORE)
+	scripts/cargo-aarch64 test $(CORE) --ignore-rust-version
 
 # For machines without AVX-512. Where the CPU has it, test-rust covers it.
 test-avx512:
