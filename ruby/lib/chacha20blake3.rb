@@ -12,6 +12,8 @@ require_relative "chacha20blake3/stream"
 #
 # `KEY_SIZE` (32), `NONCE_SIZE` (24) and `TAG_SIZE` (32) are in bytes, as all lengths are.
 module ChaCha20Blake3
+  # The extension's fixed-arity functions.
+  module Native; end
   private_constant :Native
 
   class << self
