@@ -27,7 +27,7 @@ class InstallTest < Minitest::Test
   def test_from_a_built_gem
     package = File.join(@directory, "built.gem")
     sh RbConfig.ruby, "-S", "gem", "build", GEMSPEC, "--output", package, chdir: ROOT
-    sh RbConfig.ruby, "-S", "gem", "install", "--local", "--no-document", package
+    sh RbConfig.ruby, "-S", "gem", "install", "--local", "--install-dir", @env["GEM_HOME"], package
 
     assert_installed sh(RbConfig.ruby, "-e", PROGRAM)
     refute_empty Dir.glob("gems/gems/chacha20blake3-*/ruby/sig/*.rbs", base: @directory)
