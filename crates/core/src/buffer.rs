@@ -1,6 +1,49 @@
 //! Where a cipher reads and where it writes.
 
+use core::ops::Deref;
+
 use crate::error::{Result, check_len};
+
+/// Bytes to read. Calls that take `impl Into<Source>` take any `&[u8]`, `&Vec<u8>` or the like.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) volatile: bool,
+}
+
+impl<'a> Source<'a> {
+    /// Memory that foreign code may change during the call, such as a Python `bytearray`.
+    ///
+    /// Each byte is read only once: the work is done on a copy in the output, so what is decrypted
+    /// is exactly what was authenticated.
+    #[cfg(feature = "std")]
+    pub fn volatile(bytes: &'a [u8]) -> Self {
+        Self { bytes, volatile: true }
+    }
+
+    /// The bytes before and after `at`, or `None` if there are too few.
+    #[inline]
+    pub fn split_at(self, at: usize) -> Option<(Self, Self)> {
+        let (head, tail) = self.bytes.split_at_checked(at)?;
+        Some((Self { bytes: head, ..self }, Self { bytes: tail, ..self }))
+    }
+}
+
+impl Deref for Source<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        self.bytes
+    }
+}
+
+impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Source<'a> {
+    #[inline]
+    fn from(bytes: &'a T) -> Self {
+        Self { bytes: bytes.as_ref(), volatile: false }
+    }
+}
 
 /// An input and an output of the same length, or one slice that is both.
 ///
@@ -8,14 +51,54 @@ use crate::error::{Result, check_len};
 pub struct Buffer<'a> {
     input: Option<&'a [u8]>,
     output: &'a mut [u8],
+    volatile: bool,
 }
 
 impl<'a> Buffer<'a> {
     /// Reads `input` and writes `output`, which must be as long.
     #[inline]
-    pub fn new(input: &'a [u8], output: &'a mut [u8]) -> Result<Self> {
-        check_len("output", input.len(), output)?;
-        Ok(Self { input: Some(input), output })
+    pub fn new(input: impl Into<Source<'a>>, output: &'a mut [u8]) -> Result<Self> {
+        let Source { bytes, volatile } = input.into();
+        check_len("output", bytes.len(), output)?;
+        Ok(Self { input: Some(bytes), output, volatile })
+    }
+
+    /// Copies a volatile input to the output, so that the rest of the work is in place.
+    #[inline]
+    pub(crate) fn settle(&mut self) {
+        if let Some(input) = self.input.take_if(|_| self.volatile) {
+            self.output.copy_from_slice(input);
+        }
+    }
+
+    /// Like [`Self::settle`], on several threads if it is large.
+    #[cfg(feature = "std")]
+    pub(crate) fn settle_all(&mut self) {
+        if self.volatile && self.input.is_some() {
+            // Copying is several times as fast as encrypting, so it needs more to repay a thread.
+            match crate::threads::piece_len(self.len() / 4) {
+                Some(len) => {
+                    _ = crate::threads::map(self.reborrow().pieces(4 * len), |(_, mut piece)| {
+                        piece.settle()
+                    })
+                }
+                None => self.settle(),
+            }
+            self.input = None;
+        }
+    }
+
+    /// Notes that [`Self::settle`] has been called on every piece.
+    #[inline]
+    pub(crate) fn settled(&mut self) {
+        self.input.take_if(|_| self.volatile);
+    }
+
+    /// The input, unless the work is in place, and the output.
+    #[cfg(feature = "aes")]
+    #[inline]
+    pub(crate) fn into_parts(self) -> (Option<&'a [u8]>, &'a mut [u8]) {
+        (self.input, self.output)
     }
 
     #[inline(always)]
@@ -40,7 +123,7 @@ impl<'a> Buffer<'a> {
 
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Buffer<'_> {
-        Buffer { input: self.input, output: self.output }
+        Buffer { input: self.input, output: self.output, volatile: self.volatile }
     }
 
     /// Splits off the first `len` bytes.
@@ -48,7 +131,11 @@ impl<'a> Buffer<'a> {
     pub(crate) fn take(&mut self, len: usize) -> Self {
         let output;
         (output, self.output) = core::mem::take(&mut self.output).split_at_mut(len);
-        Self { input: self.input.as_mut().map(|input| take(input, len)), output }
+        Self {
+            input: self.input.as_mut().map(|input| take(input, len)),
+            output,
+            volatile: self.volatile,
+        }
     }
 
     /// Cuts the buffer into pieces of `len` bytes or fewer, each with its position.
@@ -72,7 +159,7 @@ impl<'a> Buffer<'a> {
 impl<'a, T: AsMut<[u8]> + ?Sized> From<&'a mut T> for Buffer<'a> {
     #[inline]
     fn from(data: &'a mut T) -> Self {
-        Self { input: None, output: data.as_mut() }
+        Self { input: None, output: data.as_mut(), volatile: false }
     }
 }
 
@@ -95,4 +182,11 @@ pub(crate) fn collect(
     crate::os::prepare_output(&mut out);
     fill(&mut out)?;
     Ok(out)
+}
+
+/// Copies `input` to the start of `out`, on several threads if it is large.
+#[cfg(feature = "std")]
+pub fn copy(input: &[u8], out: &mut [u8]) -> Result<()> {
+    Buffer::new(Source::volatile(input), crate::error::room(out, input.len())?)?.settle_all();
+    Ok(())
 }

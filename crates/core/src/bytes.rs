@@ -23,6 +23,11 @@ impl<const MAX: usize> Bytes<MAX> {
         bytes[..value.len()].copy_from_slice(value);
         Self { bytes, len: value.len() }
     }
+
+    #[inline]
+    pub(crate) fn wipe(&mut self) {
+        zeroize::zeroize_bytes(&mut self.bytes);
+    }
 }
 
 impl<const MAX: usize> Deref for Bytes<MAX> {

@@ -4,15 +4,17 @@ use core::fmt;
 
 use zeroize::Zeroizing;
 
-use crate::aead::chacha20_blake3::MessageKeys;
-use crate::buffer::Buffer;
+#[cfg(feature = "aes")]
+use crate::aead::aes::Aes;
+use crate::aead::{EncryptThenMac, Text, chacha20_blake3, chacha20_poly1305};
 #[cfg(feature = "std")]
 use crate::buffer::collect;
-use crate::decryption::Decryption;
-use crate::error::{Error, Result, exactly, room};
+use crate::buffer::{Buffer, Source};
+use crate::decryption::{Decryption, Step};
+use crate::error::{Error, Result, check_key, check_len, exactly, room};
 use crate::primitives::words;
 use crate::simd::Backend;
-use crate::{KEY_SIZE, NONCE_SIZE, TAG_SIZE, Tag};
+use crate::{Algorithm, Tag};
 
 /// A key, ready to encrypt and decrypt. It can be shared between threads, and is wiped on drop.
 ///
@@ -22,39 +24,64 @@ use crate::{KEY_SIZE, NONCE_SIZE, TAG_SIZE, Tag};
 /// `aad` is associated data: it is authenticated but neither encrypted nor stored, and must be the
 /// same when decrypting.
 pub struct Cipher {
+    algorithm: Algorithm,
     backend: Backend,
-    key: Zeroizing<[u32; 8]>,
+    key: Secret,
+}
+
+enum Secret {
+    Blake3(Zeroizing<[u32; 8]>),
+    Poly1305(Zeroizing<[u32; 8]>),
+    #[cfg(feature = "aes")]
+    Aes(Aes),
 }
 
 impl Cipher {
-    /// Takes a key of [`KEY_SIZE`] bytes.
+    /// ChaCha20-BLAKE3, with a key of [`KEY_SIZE`](crate::KEY_SIZE) bytes.
     pub fn new(key: &[u8]) -> Result<Self> {
-        check_key(key, KEY_SIZE)?;
-        #[cfg(feature = "std")]
-        crate::threads()?;
-        Ok(Self { backend: crate::backend()?, key: Zeroizing::new(words(key)) })
+        Self::with_algorithm(Algorithm::default(), key)
     }
 
-    /// Runs this cipher on `backend` rather than on the [default](crate::backend).
+    /// Any algorithm, with a key of its [`key_size`](Algorithm::key_size).
+    pub fn with_algorithm(algorithm: Algorithm, key: &[u8]) -> Result<Self> {
+        check_key(key, algorithm.key_size())?;
+        let backend = crate::settings::checked()?;
+        #[cfg(feature = "aes")]
+        if let Some(aes) = Aes::new(algorithm, key) {
+            return Ok(Self { algorithm, backend, key: Secret::Aes(aes) });
+        }
+        let secret =
+            if algorithm == Algorithm::ChaCha20Blake3 { Secret::Blake3 } else { Secret::Poly1305 };
+        Ok(Self { algorithm, backend, key: secret(Zeroizing::new(words(key))) })
+    }
+
+    /// Runs this cipher on `backend` rather than on the [default](crate::backend). AES ignores it.
     #[must_use]
     pub fn with_backend(mut self, backend: Backend) -> Self {
         self.backend = backend;
         self
     }
 
+    /// The algorithm.
+    pub fn algorithm(&self) -> Algorithm {
+        self.algorithm
+    }
+
     /// The length of a key, in bytes.
     pub fn key_size(&self) -> usize {
-        KEY_SIZE
+        self.algorithm.key_size()
     }
 
     /// The length of a nonce, in bytes.
+    #[inline]
     pub fn nonce_size(&self) -> usize {
-        NONCE_SIZE
+        self.algorithm.nonce_size()
     }
 
     /// The length of a tag, in bytes.
+    #[inline]
     pub fn tag_size(&self) -> usize {
-        TAG_SIZE
+        self.algorithm.tag_size()
     }
 
     /// Encrypts `data` and returns the tag.
@@ -75,7 +102,15 @@ impl Cipher {
         data: impl Into<Buffer<'a>>,
         aad: &[u8],
     ) -> Result<Tag> {
-        Ok(Tag::new(&self.message_keys(nonce)?.encrypt(data.into(), aad)))
+        let data = data.into();
+        check_len("nonce", self.nonce_size(), nonce)?;
+        self.algorithm.check_limits(data.len(), aad.len())?;
+        Ok(match &self.key {
+            Secret::Blake3(key) => self.blake3_keys(key, nonce)?.encrypt(data, aad),
+            Secret::Poly1305(key) => self.poly1305_keys(key, nonce).encrypt(data, aad),
+            #[cfg(feature = "aes")]
+            Secret::Aes(aes) => aes.encrypt(nonce, data, aad),
+        })
     }
 
     /// Checks `tag` and decrypts `data`. If the message is not authentic, the output is zeroed,
@@ -88,21 +123,29 @@ impl Cipher {
         tag: &[u8],
         aad: &[u8],
     ) -> Result<()> {
-        let (keys, tag, mut data) = (self.message_keys(nonce)?, exactly("tag", tag)?, data.into());
-        keys.verify(data.input(), tag, aad).inspect_err(|_| data.output().fill(0))?;
-        keys.decrypt(data);
-        Ok(())
+        let mut data = data.into();
+        self.check(nonce, data.len(), tag, aad)?;
+        match &self.key {
+            Secret::Blake3(key) => self.blake3_keys(key, nonce)?.decrypt(data.reborrow(), tag, aad),
+            Secret::Poly1305(key) => {
+                self.poly1305_keys(key, nonce).decrypt(data.reborrow(), tag, aad)
+            }
+            #[cfg(feature = "aes")]
+            Secret::Aes(aes) => aes.decrypt(nonce, data.reborrow(), tag, aad),
+        }
+        .inspect_err(|_| data.output().fill(0))
     }
 
     /// Writes `ciphertext || tag` to the start of `out`, and returns its length.
     #[inline]
-    pub fn encrypt_into(
+    pub fn encrypt_into<'a>(
         &self,
         nonce: &[u8],
-        plaintext: &[u8],
+        plaintext: impl Into<Source<'a>>,
         aad: &[u8],
         out: &mut [u8],
     ) -> Result<usize> {
+        let plaintext = plaintext.into();
         let len = plaintext.len() + self.tag_size();
         let (ciphertext, tag) = room(out, len)?.split_at_mut(plaintext.len());
         tag.copy_from_slice(&self.encrypt_detached(
@@ -116,17 +159,41 @@ impl Cipher {
     /// Decrypts `ciphertext || tag` to the start of `out`, and returns the plaintext's length. If
     /// the message is not authentic, that part of `out` is zeroed.
     #[inline]
-    pub fn decrypt_into(
+    pub fn decrypt_into<'a>(
         &self,
         nonce: &[u8],
-        message: &[u8],
+        message: impl Into<Source<'a>>,
         aad: &[u8],
         out: &mut [u8],
     ) -> Result<usize> {
-        let (ciphertext, tag) = self.split_tag(nonce, message)?;
+        let (ciphertext, tag) = self.split_tag(nonce, message.into())?;
         let data = Buffer::new(ciphertext, room(out, ciphertext.len())?)?;
-        self.decrypt_detached(nonce, data, tag, aad)?;
+        self.decrypt_detached(nonce, data, &tag, aad)?;
         Ok(ciphertext.len())
+    }
+
+    /// Turns the first `len` bytes of `buffer` into `ciphertext || tag`, and returns its length.
+    #[inline]
+    pub fn encrypt_in_place(
+        &self,
+        nonce: &[u8],
+        buffer: &mut [u8],
+        len: usize,
+        aad: &[u8],
+    ) -> Result<usize> {
+        let (data, tag) = room(buffer, len.saturating_add(self.tag_size()))?.split_at_mut(len);
+        tag.copy_from_slice(&self.encrypt_detached(nonce, data, aad)?);
+        Ok(len + tag.len())
+    }
+
+    /// Decrypts `ciphertext || tag` where it lies, and returns the plaintext's length. If the
+    /// message is not authentic, the ciphertext is zeroed.
+    #[inline]
+    pub fn decrypt_in_place(&self, nonce: &[u8], message: &mut [u8], aad: &[u8]) -> Result<usize> {
+        let len = self.split_tag(nonce, (&*message).into())?.0.len();
+        let (data, tag) = message.split_at_mut(len);
+        self.decrypt_detached(nonce, data, tag, aad)?;
+        Ok(len)
     }
 
     /// The first step of decrypting `ciphertext || tag`; see [`Decryption`].
@@ -134,11 +201,11 @@ impl Cipher {
     pub fn begin_decrypt<'a>(
         &'a self,
         nonce: &[u8],
-        message: &'a [u8],
-        aad: &'a [u8],
+        message: impl Into<Source<'a>>,
+        aad: &[u8],
     ) -> Result<Decryption<'a>> {
-        let (ciphertext, tag) = self.split_tag(nonce, message)?;
-        self.begin_decrypt_detached(nonce, ciphertext, tag, aad)
+        let (ciphertext, tag) = self.split_tag(nonce, message.into())?;
+        self.begin_decrypt_detached(nonce, ciphertext, &tag, aad)
     }
 
     /// The first step of decrypting a message whose tag is kept apart; see [`Decryption`].
@@ -146,50 +213,97 @@ impl Cipher {
     pub fn begin_decrypt_detached<'a>(
         &'a self,
         nonce: &[u8],
-        ciphertext: &'a [u8],
+        ciphertext: impl Into<Source<'a>>,
         tag: &[u8],
-        aad: &'a [u8],
+        aad: &[u8],
     ) -> Result<Decryption<'a>> {
-        let keys = self.message_keys(nonce)?;
-        keys.verify(ciphertext, exactly("tag", tag)?, aad)?;
-        Ok(Decryption::new(keys, ciphertext))
+        let ciphertext = ciphertext.into();
+        self.check(nonce, ciphertext.len(), tag, aad)?;
+        let text = Text::Ready(ciphertext.bytes);
+        let step = match (&self.key, ciphertext.volatile) {
+            (Secret::Blake3(key), false) => {
+                let keys = self.blake3_keys(key, nonce)?;
+                keys.verify(text, tag, aad)?;
+                Step::Blake3(keys)
+            }
+            (Secret::Poly1305(key), false) => {
+                let keys = self.poly1305_keys(key, nonce);
+                keys.verify(text, tag, aad)?;
+                Step::Poly1305(keys)
+            }
+            #[cfg(feature = "std")]
+            _ => Step::Both {
+                cipher: self,
+                nonce: crate::Nonce::new(nonce),
+                tag: Tag::new(tag),
+                aad: aad.to_vec(),
+            },
+            #[cfg(not(feature = "std"))]
+            _ => unreachable!("only `std` has volatile sources"),
+        };
+        Ok(Decryption::new(step, ciphertext))
     }
 
     /// The first step of opening a sealed message; see [`Decryption`].
     #[inline]
-    pub fn begin_open<'a>(&'a self, sealed: &'a [u8], aad: &'a [u8]) -> Result<Decryption<'a>> {
+    pub fn begin_open<'a>(
+        &'a self,
+        sealed: impl Into<Source<'a>>,
+        aad: &[u8],
+    ) -> Result<Decryption<'a>> {
         let (nonce, message) =
-            sealed.split_at_checked(self.nonce_size()).ok_or(Error::Decryption)?;
-        self.begin_decrypt(nonce, message, aad)
+            sealed.into().split_at(self.nonce_size()).ok_or(Error::Decryption)?;
+        self.begin_decrypt(&nonce, message, aad)
     }
 
     #[inline]
-    fn message_keys(&self, nonce: &[u8]) -> Result<MessageKeys> {
-        Ok(MessageKeys::new(self.backend, &self.key, exactly("nonce", nonce)?))
+    fn blake3_keys(&self, key: &[u32; 8], nonce: &[u8]) -> Result<chacha20_blake3::MessageKeys> {
+        Ok(chacha20_blake3::MessageKeys::new(self.backend, key, exactly("nonce", nonce)?))
+    }
+
+    #[inline]
+    fn poly1305_keys(&self, key: &[u32; 8], nonce: &[u8]) -> chacha20_poly1305::MessageKeys {
+        chacha20_poly1305::MessageKeys::new(self.backend, key, nonce)
+    }
+
+    #[inline]
+    fn check(&self, nonce: &[u8], len: usize, tag: &[u8], aad: &[u8]) -> Result<()> {
+        check_len("nonce", self.nonce_size(), nonce)?;
+        check_len("tag", self.tag_size(), tag)?;
+        self.algorithm.check_limits(len, aad.len())
     }
 
     /// A wrong nonce length is the caller's mistake, so it is reported before a short message.
     #[inline]
-    fn split_tag<'a>(&self, nonce: &[u8], message: &'a [u8]) -> Result<(&'a [u8], &'a [u8])> {
-        crate::error::check_len("nonce", self.nonce_size(), nonce)?;
-        let len = message.len().checked_sub(self.tag_size()).ok_or(Error::Decryption)?;
-        Ok(message.split_at(len))
+    fn split_tag<'a>(&self, nonce: &[u8], message: Source<'a>) -> Result<(Source<'a>, Source<'a>)> {
+        check_len("nonce", self.nonce_size(), nonce)?;
+        let len = message.len().checked_sub(self.tag_size());
+        len.and_then(|len| message.split_at(len)).ok_or(Error::Decryption)
     }
 }
 
 #[cfg(feature = "std")]
 impl Cipher {
     /// Encrypts under a fresh random nonce, and returns `nonce || ciphertext || tag`.
+    ///
+    /// Refuses AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only 2³² messages.
     pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
         let len = self.nonce_size() + plaintext.len() + self.tag_size();
         collect(len, |out| self.seal_into(plaintext, aad, out))
     }
 
     /// Like [`seal`](Self::seal), but writes to the start of `out` and returns the length.
-    pub fn seal_into(&self, plaintext: &[u8], aad: &[u8], out: &mut [u8]) -> Result<usize> {
+    pub fn seal_into<'a>(
+        &self,
+        plaintext: impl Into<Source<'a>>,
+        aad: &[u8],
+        out: &mut [u8],
+    ) -> Result<usize> {
+        let plaintext = plaintext.into();
         let len = self.nonce_size() + plaintext.len() + self.tag_size();
         let (prefix, message) = room(out, len)?.split_at_mut(self.nonce_size());
-        let nonce = crate::generate_nonce()?;
+        self.algorithm.check_seals()?;
+        let nonce = self.algorithm.generate_nonce()?;
         prefix.copy_from_slice(&nonce);
         self.encrypt_into(&nonce, plaintext, aad, message)?;
         Ok(len)
@@ -215,26 +329,6 @@ impl Cipher {
 
 impl fmt::Debug for Cipher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cipher").field("backend", &self.backend).finish_non_exhaustive()
+        f.debug_struct("Cipher").field("algorithm", &self.algorithm).finish_non_exhaustive()
     }
-}
-
-/// Checks a key's length, and recognises the usual mistake of passing it as text.
-fn check_key(key: &[u8], expected: usize) -> Result<()> {
-    let actual = key.len();
-    if actual == expected {
-        return Ok(());
-    }
-    // Only a key that is being refused gets here, so these branches see no key in use.
-    let text = key.trim_ascii();
-    let digits = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
-    let encoding = if text.len() == 2 * expected && text.iter().all(u8::is_ascii_hexdigit) {
-        "hex"
-    } else if digits.len() == (4 * expected).div_ceil(3) && digits.iter().all(is_base64) {
-        "Base64"
-    } else {
-        return Err(Error::Length { name: "key", expected, actual });
-    };
-    Err(Error::EncodedKey { expected, actual, encoding })
 }

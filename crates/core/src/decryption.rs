@@ -2,14 +2,16 @@
 
 use core::fmt;
 
-use crate::aead::chacha20_blake3::MessageKeys;
-use crate::buffer::Buffer;
+use crate::aead::{EncryptThenMac, chacha20_blake3, chacha20_poly1305};
+use crate::buffer::{Buffer, Source};
 use crate::error::{Result, room};
 use crate::stream::Turn;
 
-/// A message that has been checked and now needs somewhere to go.
+/// A message that needs somewhere to go.
 ///
-/// Between the two steps the caller can allocate the output, so a forgery costs it no memory.
+/// The first step checks the tag. Then the caller can allocate the output, so a forgery costs it no
+/// memory. With AES or a [volatile](Source::volatile) source the check needs the output, so it is
+/// the second step that fails.
 ///
 /// ```
 /// # let cipher = chacha20blake3::Cipher::new(&[7; 32])?;
@@ -22,15 +24,32 @@ use crate::stream::Turn;
 /// ```
 #[must_use = "nothing is decrypted until the second step"]
 pub struct Decryption<'a> {
-    keys: MessageKeys,
-    ciphertext: &'a [u8],
+    step: Step<'a>,
+    ciphertext: Source<'a>,
     turn: Option<Turn<'a>>,
+}
+
+/// What remains to be done.
+pub(crate) enum Step<'a> {
+    Blake3(chacha20_blake3::MessageKeys),
+    Poly1305(chacha20_poly1305::MessageKeys),
+    /// Both the check and the decryption.
+    #[cfg(feature = "std")]
+    Both {
+        cipher: &'a crate::Cipher,
+        nonce: crate::Nonce,
+        tag: crate::Tag,
+        aad: Vec<u8>,
+    },
+    #[cfg(not(feature = "std"))]
+    #[expect(dead_code, reason = "it only uses the lifetime")]
+    Both(&'a core::convert::Infallible),
 }
 
 impl<'a> Decryption<'a> {
     #[inline]
-    pub(crate) fn new(keys: MessageKeys, ciphertext: &'a [u8]) -> Self {
-        Self { keys, ciphertext, turn: None }
+    pub(crate) fn new(step: Step<'a>, ciphertext: Source<'a>) -> Self {
+        Self { step, ciphertext, turn: None }
     }
 
     /// Makes the second step advance a stream.
@@ -46,14 +65,25 @@ impl<'a> Decryption<'a> {
         self.ciphertext.len()
     }
 
-    /// Writes the plaintext to the start of `out`, and returns its length.
+    /// Writes the plaintext to the start of `out`, and returns its length. If the message is not
+    /// authentic, that part of `out` is zeroed.
     #[inline]
     pub fn finish_into(self, out: &mut [u8]) -> Result<usize> {
         let out = room(out, self.plaintext_len())?;
+        let data = Buffer::new(self.ciphertext, out)?;
+        match &self.step {
+            Step::Blake3(keys) => keys.decrypt_verified(data),
+            Step::Poly1305(keys) => keys.decrypt_verified(data),
+            #[cfg(feature = "std")]
+            Step::Both { cipher, nonce, tag, aad } => {
+                cipher.decrypt_detached(nonce, data, tag, aad)?
+            }
+            #[cfg(not(feature = "std"))]
+            Step::Both(never) => match **never {},
+        }
         if let Some(turn) = &self.turn {
             turn.take().inspect_err(|_| out.fill(0))?;
         }
-        self.keys.decrypt(Buffer::new(self.ciphertext, out)?);
         Ok(self.plaintext_len())
     }
 

@@ -2,8 +2,10 @@
 
 use core::fmt;
 
+use crate::{Algorithm, Backend};
+
 /// The result of any call in this crate.
-pub type Result<T> = core::result::Result<T, Error>;
+pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +35,7 @@ pub enum Error {
         expected: usize,
         /// The length that it has.
         actual: usize,
-        /// `"hex"` or `"Base64"`.
+        /// `"hex"`, `"Base64"` or `"encode_key"`.
         encoding: &'static str,
     },
 
@@ -61,8 +63,54 @@ pub enum Error {
         actual: u64,
     },
 
+    /// An input is longer than the algorithm allows.
+    #[error("{name} must be at most {max} bytes, got {actual}")]
+    TooLong {
+        /// The argument.
+        name: &'static str,
+        /// The greatest length allowed.
+        max: u64,
+        /// The length that it has.
+        actual: usize,
+    },
+
+    /// A name is not that of an [`Algorithm`].
+    #[error("algorithm must be one of {}", List(Algorithm::ALL.iter().map(|algorithm| algorithm.name())))]
+    UnknownAlgorithm,
+
+    /// The algorithm's nonce is too short to be chosen at random without limit.
+    #[error(
+        "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305 or aes-256-gcm-siv"
+    )]
+    CannotSeal(Algorithm),
+
+    /// Raw ChaCha20 was given a nonce of another length.
+    #[error("nonce must be 8, 12 or 24 bytes, got {0}")]
+    RawNonce(usize),
+
+    /// Raw ChaCha20 would need a block number that its counter cannot hold.
+    #[error("the data runs past the end of the {0}-bit block counter")]
+    CounterOverflow(u32),
+
+    /// A message was sealed under a key that this keyring does not have.
+    #[error("decryption failed: no key with id {0} in this keyring")]
+    UnknownKeyId(u32),
+
+    /// A keyring's current id is not one of its keys.
+    #[error("current must be the id of one of the keys, got {0}")]
+    CurrentKeyId(u32),
+
+    /// A keyring was given one id twice.
+    #[error("key id {0} is given twice")]
+    DuplicateKeyId(u32),
+
+    /// A key, or its text, cannot be used.
+    #[cfg(feature = "std")]
+    #[error(transparent)]
+    Key(#[from] crate::KeyError),
+
     /// `CHACHA20BLAKE3_BACKEND` names no backend that this CPU can run.
-    #[error("CHACHA20BLAKE3_BACKEND must name a backend that this CPU can run: {}", Backends)]
+    #[error("CHACHA20BLAKE3_BACKEND must name a backend that this CPU can run: {}", List(Backend::available().map(Backend::name)))]
     BackendVariable,
 
     /// `CHACHA20BLAKE3_THREADS` is not a usable number.
@@ -103,7 +151,7 @@ impl Error {
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Decryption => ErrorKind::Decryption,
+            Self::Decryption | Self::UnknownKeyId(_) => ErrorKind::Decryption,
             Self::StreamExhausted | Self::Forked => ErrorKind::State,
             #[cfg(feature = "std")]
             Self::Random(_) => ErrorKind::System,
@@ -112,12 +160,12 @@ impl Error {
     }
 }
 
-struct Backends;
+struct List<I>(I);
 
-impl fmt::Display for Backends {
+impl<I: Iterator<Item = &'static str> + Clone> fmt::Display for List<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (i, backend) in crate::Backend::available().enumerate() {
-            write!(f, "{}{}", if i == 0 { "" } else { ", " }, backend.name())?;
+        for (i, name) in self.0.clone().enumerate() {
+            write!(f, "{}{name}", if i == 0 { "" } else { ", " })?;
         }
         Ok(())
     }
@@ -150,4 +198,26 @@ pub(crate) fn check_range(name: &'static str, min: usize, max: usize, actual: us
         return Ok(());
     }
     Err(Error::Range { name, min: min as u64, max: max as u64, actual: actual as u64 })
+}
+
+/// Checks a key's length, and recognises the usual mistake of passing it as text.
+pub(crate) fn check_key(key: &[u8], expected: usize) -> Result<()> {
+    let actual = key.len();
+    if actual == expected {
+        return Ok(());
+    }
+    // Only a key that is being refused gets here, so these branches see no key in use.
+    let text = key.trim_ascii();
+    let digits = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+    let encoding = if text.starts_with(b"ccb3-key1") {
+        "encode_key"
+    } else if text.len() == 2 * expected && text.iter().all(u8::is_ascii_hexdigit) {
+        "hex"
+    } else if digits.len() == (4 * expected).div_ceil(3) && digits.iter().all(is_base64) {
+        "Base64"
+    } else {
+        return Err(Error::Length { name: "key", expected, actual });
+    };
+    Err(Error::EncodedKey { expected, actual, encoding })
 }

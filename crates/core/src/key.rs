@@ -6,7 +6,7 @@ use core::ops::Deref;
 use zeroize::Zeroizing;
 
 use crate::error::{Result, check_range};
-use crate::{KEY_SIZE, NONCE_SIZE, Nonce};
+use crate::{Algorithm, Nonce};
 
 const MAX_DERIVED_LEN: usize = 65_535;
 
@@ -15,8 +15,18 @@ const MAX_DERIVED_LEN: usize = 65_535;
 pub struct Key(Zeroizing<Box<[u8]>>);
 
 impl Key {
-    fn zeroed(len: usize) -> Self {
+    pub(crate) fn zeroed(len: usize) -> Self {
         Self(Zeroizing::new(vec![0; len].into()))
+    }
+
+    pub(crate) fn random(len: usize) -> Result<Self> {
+        let mut key = Self::zeroed(len);
+        getrandom::fill(&mut key.0)?;
+        Ok(key)
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.0
     }
 }
 
@@ -34,18 +44,14 @@ impl fmt::Debug for Key {
     }
 }
 
-/// A key from the operating system's random generator.
+/// A ChaCha20-BLAKE3 key from the operating system's random generator.
 pub fn generate_key() -> Result<Key> {
-    let mut key = Key::zeroed(KEY_SIZE);
-    getrandom::fill(&mut key.0)?;
-    Ok(key)
+    Algorithm::default().generate_key()
 }
 
-/// A nonce from the operating system's random generator.
+/// A ChaCha20-BLAKE3 nonce from the operating system's random generator.
 pub fn generate_nonce() -> Result<Nonce> {
-    let mut nonce = [0; NONCE_SIZE];
-    getrandom::fill(&mut nonce)?;
-    Ok(Nonce::new(&nonce))
+    Algorithm::default().generate_nonce()
 }
 
 /// Derives `length` bytes (1 to 65,535) from `material` with BLAKE3's key derivation mode.

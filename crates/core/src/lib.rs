@@ -14,25 +14,36 @@
 //! ```
 //!
 //! [`Cipher`] encrypts single messages: to a new `Vec`, into a buffer, or in place. [`Stream`]
-//! encrypts messages that must arrive in order. [`derive_key`] makes many keys from one.
+//! encrypts messages that must arrive in order. [`derive_key`] makes many keys from one, and
+//! [`Keyring`] rotates them. [`Algorithm`] lists the standard ciphers that `Cipher` also offers.
 //!
 //! The [`backend`] is chosen at run time, and a large message is shared between [`threads`].
 //! Neither changes the result.
 //!
 //! # Features
 //!
+//! `aes`, on by default, links AWS-LC for AES-GCM and AES-GCM-SIV.
+//!
 //! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
 //! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.
 #![cfg_attr(not(feature = "std"), no_std)]
 
 mod aead;
+mod algorithm;
+#[cfg(feature = "std")]
+mod bech32m;
 mod buffer;
 mod bytes;
 mod cipher;
 mod decryption;
 mod error;
+pub mod hazmat;
 #[cfg(feature = "std")]
 mod key;
+#[cfg(feature = "std")]
+mod key_text;
+#[cfg(feature = "std")]
+mod keyring;
 #[cfg(feature = "std")]
 mod os;
 mod primitives;
@@ -42,13 +53,20 @@ mod stream;
 #[cfg(feature = "std")]
 mod threads;
 
-pub use buffer::Buffer;
+pub use algorithm::Algorithm;
+#[cfg(feature = "std")]
+pub use buffer::copy;
+pub use buffer::{Buffer, Source};
 pub use bytes::{Bytes, Nonce, Tag};
 pub use cipher::Cipher;
 pub use decryption::Decryption;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "std")]
 pub use key::{Key, derive_key, generate_key, generate_nonce};
+#[cfg(feature = "std")]
+pub use key_text::{KeyError, KeyKind, decode_key, encode_key};
+#[cfg(feature = "std")]
+pub use keyring::Keyring;
 #[cfg(feature = "std")]
 pub use os::prepare_output;
 pub use settings::backend;

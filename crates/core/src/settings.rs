@@ -19,6 +19,13 @@ pub fn backend() -> Result<Backend> {
     Backend::available().nth(RANK.load(Relaxed)).ok_or(Error::BackendVariable)
 }
 
+/// The backend, provided that the thread count is valid too.
+pub(crate) fn checked() -> Result<Backend> {
+    #[cfg(feature = "std")]
+    crate::threads()?;
+    backend()
+}
+
 #[cfg(feature = "std")]
 fn forced_rank() -> Result<Option<usize>> {
     let rank = |name| Backend::available().position(|backend| name == backend.name());

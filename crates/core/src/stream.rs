@@ -8,7 +8,7 @@ use crate::decryption::Decryption;
 use crate::error::{Error, Result, exactly, room};
 #[cfg(feature = "std")]
 use crate::os::Process;
-use crate::{Cipher, NONCE_SIZE, TAG_SIZE};
+use crate::{Cipher, NONCE_SIZE, Source, TAG_SIZE};
 
 /// ChaCha20-BLAKE3 for messages in a fixed order: a dropped, repeated or reordered one fails.
 ///
@@ -74,7 +74,13 @@ impl Stream {
     /// Decrypts the next message to the start of `out`, and returns the plaintext's length. If the
     /// message is not authentic, that part of `out` is zeroed and the stream does not advance.
     #[inline]
-    pub fn decrypt_into(&self, message: &[u8], aad: &[u8], out: &mut [u8]) -> Result<usize> {
+    pub fn decrypt_into<'a>(
+        &self,
+        message: impl Into<Source<'a>>,
+        aad: &[u8],
+        out: &mut [u8],
+    ) -> Result<usize> {
+        let message = message.into();
         let out = room(out, message.len().saturating_sub(TAG_SIZE))?;
         self.begin_decrypt(message, aad).inspect_err(|_| out.fill(0))?.finish_into(out)
     }
@@ -82,7 +88,11 @@ impl Stream {
     /// The first step of decrypting the next message; see [`Decryption`]. The second step advances
     /// the stream, and fails if another call has advanced it in between.
     #[inline]
-    pub fn begin_decrypt<'a>(&'a self, message: &'a [u8], aad: &'a [u8]) -> Result<Decryption<'a>> {
+    pub fn begin_decrypt<'a>(
+        &'a self,
+        message: impl Into<Source<'a>>,
+        aad: &[u8],
+    ) -> Result<Decryption<'a>> {
         let index = self.message_index();
         if index == u64::MAX {
             return Err(Error::StreamExhausted);

@@ -6,16 +6,15 @@
 //! tag        = BLAKE3(mac_key, aad || le64(len aad) || ciphertext || le64(len ciphertext))
 //! ```
 
-use constant_time_eq::constant_time_eq_32;
 use zeroize::Zeroize;
 
-use crate::buffer::{Buffer, take};
-use crate::error::{Error, Result};
+use super::{EncryptThenMac, Text};
+use crate::buffer::take;
 use crate::primitives::blake3::Keyed;
 use crate::primitives::chacha20::ChaCha20;
 use crate::primitives::tree;
 use crate::simd::{BLOCK_LEN, Backend};
-use crate::{NONCE_SIZE, TAG_SIZE};
+use crate::{NONCE_SIZE, Tag};
 
 /// The keys of one message.
 pub(crate) struct MessageKeys {
@@ -32,24 +31,9 @@ impl MessageKeys {
         Keyed { backend, key }.expand(&block, NONCE_SIZE, &mut keys.derived);
         keys
     }
+}
 
-    pub fn encrypt(&self, data: Buffer<'_>, aad: &[u8]) -> [u8; TAG_SIZE] {
-        self.tag(aad, Text::Encrypt { cipher: &self.cipher(), position: 0, data })
-    }
-
-    pub fn verify(&self, ciphertext: &[u8], tag: &[u8; TAG_SIZE], aad: &[u8]) -> Result<()> {
-        let mut expected = self.tag(aad, Text::Ready(ciphertext));
-        let valid = constant_time_eq_32(&expected, tag);
-        // The right tag for a forged message is itself a forgery.
-        expected.zeroize();
-        if valid { Ok(()) } else { Err(Error::Decryption) }
-    }
-
-    /// Only for a ciphertext that has passed [`Self::verify`].
-    pub fn decrypt(&self, data: Buffer<'_>) {
-        self.cipher().apply_all(data);
-    }
-
+impl EncryptThenMac for MessageKeys {
     #[inline]
     fn cipher(&self) -> ChaCha20<'_> {
         let [keys, nonce] = &self.derived;
@@ -58,11 +42,11 @@ impl MessageKeys {
     }
 
     #[inline]
-    fn tag(&self, aad: &[u8], text: Text<'_>) -> [u8; TAG_SIZE] {
+    fn tag(&self, aad: &[u8], text: Text<'_>) -> Tag {
         let mac = Keyed { backend: self.backend, key: &self.derived[0].as_chunks().0[1] };
         let aad_len = &(aad.len() as u64).to_le_bytes();
         let text_len = &(text.len() as u64).to_le_bytes();
-        tree::hash(mac, MacInput { aad, aad_len, text, text_len })
+        Tag::new(&tree::hash(mac, MacInput { aad, aad_len, text, text_len }))
     }
 }
 
@@ -79,36 +63,6 @@ struct MacInput<'a> {
     aad_len: &'a [u8],
     text: Text<'a>,
     text_len: &'a [u8],
-}
-
-enum Text<'a> {
-    Ready(&'a [u8]),
-    /// Encrypted as the MAC asks for it, so that it is hashed while still in the cache.
-    Encrypt {
-        cipher: &'a ChaCha20<'a>,
-        position: usize,
-        data: Buffer<'a>,
-    },
-}
-
-impl Text<'_> {
-    #[inline]
-    fn len(&self) -> usize {
-        match self {
-            Self::Ready(ciphertext) => ciphertext.len(),
-            Self::Encrypt { data, .. } => data.len(),
-        }
-    }
-
-    fn take(&mut self, len: usize) -> Self {
-        match self {
-            Self::Ready(ciphertext) => Self::Ready(take(ciphertext, len)),
-            Self::Encrypt { cipher, position, data } => {
-                *position += len;
-                Self::Encrypt { cipher, position: *position - len, data: data.take(len) }
-            }
-        }
-    }
 }
 
 impl tree::Input for MacInput<'_> {
@@ -135,13 +89,6 @@ impl tree::Input for MacInput<'_> {
 
     #[inline]
     fn parts(&mut self) -> [&[u8]; 4] {
-        let ciphertext = match &mut self.text {
-            Text::Ready(ciphertext) => *ciphertext,
-            Text::Encrypt { cipher, position, data } => {
-                cipher.apply(*position, data.reborrow());
-                data.output()
-            }
-        };
-        [self.aad, self.aad_len, ciphertext, self.text_len]
+        [self.aad, self.aad_len, self.text.ciphertext(), self.text_len]
     }
 }

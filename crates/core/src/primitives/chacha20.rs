@@ -1,5 +1,8 @@
 //! The ChaCha20 stream cipher, in Bernstein's layout: a 64-bit block counter and a 64-bit nonce.
 
+use zeroize::Zeroizing;
+
+use super::words;
 use crate::buffer::Buffer;
 use crate::simd::{BLOCK_LEN, Backend, Kernel, Row, Vector};
 
@@ -58,6 +61,50 @@ impl ChaCha20<'_> {
             counter = counter.wrapping_add(blocks as u64);
         }
     }
+}
+
+/// A key and nonce as RFC 8439, XChaCha20 or the original cipher takes them.
+pub(crate) struct Setup {
+    backend: Backend,
+    key: Zeroizing<[u32; 8]>,
+    nonce: [u32; 2],
+    /// The first word of a 12-byte nonce stands where the counter's high word would.
+    counter: u64,
+}
+
+impl Setup {
+    /// `nonce` has 8, 12 or 24 bytes.
+    #[inline]
+    pub fn new(backend: Backend, key: &[u32; 8], nonce: &[u8]) -> Self {
+        let (prefix, nonce) = nonce.split_at(nonce.len() - 8);
+        let mut setup =
+            Self { backend, key: Zeroizing::new(*key), nonce: words(nonce), counter: 0 };
+        match prefix.len() {
+            0 => {}
+            4 => setup.counter = u64::from(words::<1>(prefix)[0]) << 32,
+            _ => hchacha20(backend, key, words(prefix), &mut setup.key),
+        }
+        setup
+    }
+
+    /// The keystream from block number `block` on.
+    #[inline]
+    pub fn starting_at(&self, block: u64) -> ChaCha20<'_> {
+        let Self { backend, ref key, nonce, counter } = *self;
+        ChaCha20 { backend, key, nonce, counter: counter + block }
+    }
+}
+
+/// HChaCha20 is the first and last rows of a block before its input is added back.
+fn hchacha20(backend: Backend, key: &[u32; 8], input: [u32; 4], subkey: &mut [u32; 8]) {
+    let counter = u64::from(input[1]) << 32 | u64::from(input[0]);
+    let mut block = [0; BLOCK_LEN];
+    ChaCha20 { backend, key, nonce: [input[2], input[3]], counter }.apply(0, (&mut block).into());
+    for i in 0..4 {
+        subkey[i] = words::<4>(&block)[i].wrapping_sub(CONSTANTS[i]);
+        subkey[4 + i] = words::<4>(&block[48..])[i].wrapping_sub(input[i]);
+    }
+    zeroize::zeroize_bytes(&mut block);
 }
 
 /// Blocks whose counters share their high word.

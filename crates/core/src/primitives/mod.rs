@@ -1,7 +1,8 @@
-//! ChaCha20 and keyed BLAKE3, each written once over [`Row`](crate::simd::Row)s.
+//! ChaCha20, keyed BLAKE3 and Poly1305, each written once for all backends.
 
 pub(crate) mod blake3;
 pub(crate) mod chacha20;
+pub(crate) mod poly1305;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tree;

@@ -4,7 +4,7 @@ use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
 use super::row::byte_rotation;
-use super::{Block, Kernel, Vector};
+use super::{Block, Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 8;
 
@@ -52,6 +52,7 @@ fn opaque(mut value: __m256i) -> __m256i {
 
 impl Vector for Ymm {
     type Cpu = Avx2;
+    type Wide = Self;
     const QUADS: usize = 2;
 
     #[inline(always)]
@@ -155,4 +156,68 @@ impl Vector for Ymm {
         // SAFETY: every x86-64 CPU has the instruction, and it never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
+}
+
+impl Vector64 for Ymm {
+    type Cpu = Avx2;
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    fn from_lanes(_: Avx2, lane: impl Fn(usize) -> u64) -> Self {
+        // SAFETY: both types are 32 plain bytes.
+        Self(unsafe { transmute::<[u64; 4], __m256i>(core::array::from_fn(lane)) })
+    }
+
+    #[inline(always)]
+    fn lane(self, index: usize) -> u64 {
+        // SAFETY: both types are 32 plain bytes.
+        unsafe { transmute::<__m256i, [u64; 4]>(self.0)[index] }
+    }
+
+    #[inline(always)]
+    fn load_halves(cpu: Avx2, bytes: &[u8]) -> [Self; 2] {
+        super::load_halves(cpu, bytes)
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_add_epi64(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn multiply(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { multiply(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_and_si256(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_sll_epi64(self.0, _mm_cvtsi32_si128(bits as i32)) })
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32)) })
+    }
+}
+
+/// In a loop LLVM forgets that the intrinsic's operands are narrow, and multiplies three times.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn multiply(a: __m256i, b: __m256i) -> __m256i {
+    let product;
+    // SAFETY: the instruction touches only these registers.
+    unsafe {
+        asm!("vpmuludq {}, {}, {}", lateout(ymm_reg) product, in(ymm_reg) a, in(ymm_reg) b, options(pure, nomem, nostack, preserves_flags));
+    }
+    product
 }

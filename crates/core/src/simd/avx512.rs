@@ -4,7 +4,7 @@ use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
 use super::avx2::{Avx2, Ymm};
-use super::{Block, Kernel, Vector, pick};
+use super::{Block, Kernel, Vector, Vector64, pick};
 
 pub(super) const LANES: usize = 16;
 
@@ -54,6 +54,7 @@ fn opaque(mut value: __m512i) -> __m512i {
 
 impl Vector for Zmm {
     type Cpu = Avx512;
+    type Wide = Self;
     const QUADS: usize = 4;
 
     #[inline(always)]
@@ -147,4 +148,68 @@ impl Vector for Zmm {
     fn prefetch(address: *const u8) {
         Ymm::prefetch(address);
     }
+}
+
+impl Vector64 for Zmm {
+    type Cpu = Avx512;
+    const LANES: usize = 8;
+
+    #[inline(always)]
+    fn from_lanes(_: Avx512, lane: impl Fn(usize) -> u64) -> Self {
+        // SAFETY: both types are 64 plain bytes.
+        Self(unsafe { transmute::<[u64; 8], __m512i>(core::array::from_fn(lane)) })
+    }
+
+    #[inline(always)]
+    fn lane(self, index: usize) -> u64 {
+        // SAFETY: both types are 64 plain bytes.
+        unsafe { transmute::<__m512i, [u64; 8]>(self.0)[index] }
+    }
+
+    #[inline(always)]
+    fn load_halves(cpu: Avx512, bytes: &[u8]) -> [Self; 2] {
+        super::load_halves(cpu, bytes)
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX-512.
+        Self(unsafe { _mm512_add_epi64(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn multiply(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX-512.
+        Self(unsafe { multiply(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX-512.
+        Self(unsafe { _mm512_and_si512(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        // SAFETY: `self` proves AVX-512.
+        Self(unsafe { _mm512_sll_epi64(self.0, _mm_cvtsi32_si128(bits as i32)) })
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        // SAFETY: `self` proves AVX-512.
+        Self(unsafe { _mm512_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32)) })
+    }
+}
+
+/// In a loop LLVM forgets that the intrinsic's operands are narrow, and multiplies three times.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn multiply(a: __m512i, b: __m512i) -> __m512i {
+    let product;
+    // SAFETY: the instruction touches only these registers.
+    unsafe {
+        asm!("vpmuludq {}, {}, {}", lateout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags));
+    }
+    product
 }

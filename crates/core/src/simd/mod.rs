@@ -29,6 +29,7 @@ pub(crate) const MAX_LANES: usize = 16;
 /// Every constructor takes the `Cpu` token, so a value proves that its instructions exist.
 pub(crate) trait Vector: Copy {
     type Cpu: Copy;
+    type Wide: Vector64<Cpu = Self::Cpu>;
     const QUADS: usize;
     const BYTES: usize = 16 * Self::QUADS;
 
@@ -63,6 +64,36 @@ pub(crate) trait Vector: Copy {
     fn prefetch(_address: *const u8) {}
 }
 
+/// A register of 64-bit lanes, for Poly1305. Like a [`Vector`], it proves that it can be used.
+pub(crate) trait Vector64: Copy {
+    type Cpu: Copy;
+    const LANES: usize;
+
+    fn from_lanes(cpu: Self::Cpu, lane: impl Fn(usize) -> u64) -> Self;
+    fn lane(self, index: usize) -> u64;
+
+    /// Reads 16 bytes for each lane, and returns their low and high halves. Of the pieces in
+    /// `bytes`, the first half go to the even lanes and the second half to the odd ones.
+    fn load_halves(cpu: Self::Cpu, bytes: &[u8]) -> [Self; 2];
+
+    fn add64(self, other: Self) -> Self;
+    /// The full products of lanes that are below 2³².
+    fn multiply(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
+    /// `bits` is a constant in `1..64`.
+    fn shift_left(self, bits: u32) -> Self;
+    /// `bits` is a constant in `1..64`.
+    fn shift_right(self, bits: u32) -> Self;
+}
+
+/// [`Vector64::load_halves`] for a register that is also a [`Vector`].
+#[inline(always)]
+#[allow(dead_code, reason = "the portable backend multiplies plain integers")]
+fn load_halves<V: Vector>(cpu: V::Cpu, bytes: &[u8]) -> [V; 2] {
+    let (a, b) = (V::load(cpu, bytes), V::load(cpu, &bytes[V::BYTES..]));
+    [a.shuffle::<{ pick(0, 1, 0, 1) }>(b), a.shuffle::<{ pick(2, 3, 2, 3) }>(b)]
+}
+
 /// A computation on `Row::<V, N>::LANES` blocks side by side.
 ///
 /// `run` and all that it calls must be `#[inline(always)]`, with no vector operation inside a
@@ -89,7 +120,7 @@ enum Isa {
 
 impl Backend {
     /// The backends that this CPU can run, fastest first. The last is always `portable`.
-    pub fn available() -> impl Iterator<Item = Self> {
+    pub fn available() -> impl Iterator<Item = Self> + Clone {
         let candidates = [
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             avx512::Avx512::detect().map(Isa::Avx512),

@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 use core::mem::transmute;
 
 use super::row::{byte_rotation, picked};
-use super::{Block, Kernel, Vector};
+use super::{Block, Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 4;
 
@@ -18,6 +18,12 @@ struct Quad(uint32x4_t);
 
 impl Quad {
     #[inline(always)]
+    fn pair(self) -> uint64x2_t {
+        // SAFETY: the target has NEON.
+        unsafe { vreinterpretq_u64_u32(self.0) }
+    }
+
+    #[inline(always)]
     fn words(self) -> [u32; 4] {
         // SAFETY: both types are 16 plain bytes.
         unsafe { transmute::<uint32x4_t, [u32; 4]>(self.0) }
@@ -26,6 +32,7 @@ impl Quad {
 
 impl Vector for Quad {
     type Cpu = ();
+    type Wide = Self;
     const QUADS: usize = 1;
 
     #[inline(always)]
@@ -99,5 +106,61 @@ impl Vector for Quad {
     fn shuffle<const PICK: i32>(self, other: Self) -> Self {
         let word = |from: Self, position| from.words()[picked::<PICK>(position)];
         Self::from_quads((), |_| [word(self, 0), word(self, 1), word(other, 2), word(other, 3)])
+    }
+}
+
+impl Vector64 for Quad {
+    type Cpu = ();
+    const LANES: usize = 2;
+
+    #[inline(always)]
+    fn from_lanes(_: (), lane: impl Fn(usize) -> u64) -> Self {
+        // SAFETY: both types are 16 plain bytes.
+        Self(unsafe { transmute::<[u64; 2], uint32x4_t>(core::array::from_fn(lane)) })
+    }
+
+    #[inline(always)]
+    fn lane(self, index: usize) -> u64 {
+        // SAFETY: both types are 16 plain bytes.
+        unsafe { transmute::<uint32x4_t, [u64; 2]>(self.0)[index] }
+    }
+
+    #[inline(always)]
+    fn load_halves(cpu: (), bytes: &[u8]) -> [Self; 2] {
+        super::load_halves(cpu, bytes)
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe { vreinterpretq_u32_u64(vaddq_u64(self.pair(), other.pair())) })
+    }
+
+    #[inline(always)]
+    fn multiply(self, other: Self) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe {
+            vreinterpretq_u32_u64(vmull_u32(vmovn_u64(self.pair()), vmovn_u64(other.pair())))
+        })
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe { vandq_u32(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe { vreinterpretq_u32_u64(vshlq_u64(self.pair(), vdupq_n_s64(bits.into()))) })
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        // SAFETY: the target has NEON.
+        Self(unsafe {
+            vreinterpretq_u32_u64(vshlq_u64(self.pair(), vdupq_n_s64(-i64::from(bits))))
+        })
     }
 }

@@ -5,7 +5,7 @@
 use wide::u32x4;
 
 use super::row::picked;
-use super::{Block, Kernel, Vector};
+use super::{Block, Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 4;
 
@@ -34,6 +34,7 @@ struct Quad(u32x4);
 
 impl Vector for Quad {
     type Cpu = ();
+    type Wide = u64;
     const QUADS: usize = 1;
 
     #[inline(always)]
@@ -87,5 +88,51 @@ impl Vector for Quad {
     fn shuffle<const PICK: i32>(self, other: Self) -> Self {
         let word = |from: Self, position| from.0.to_array()[picked::<PICK>(position)];
         Self([word(self, 0), word(self, 1), word(other, 2), word(other, 3)].into())
+    }
+}
+
+impl Vector64 for u64 {
+    type Cpu = ();
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn from_lanes((): (), lane: impl Fn(usize) -> u64) -> Self {
+        lane(0)
+    }
+
+    #[inline(always)]
+    fn lane(self, _index: usize) -> u64 {
+        self
+    }
+
+    #[inline(always)]
+    fn load_halves((): (), bytes: &[u8]) -> [Self; 2] {
+        let halves = bytes[..16].as_chunks().0;
+        [Self::from_le_bytes(halves[0]), Self::from_le_bytes(halves[1])]
+    }
+
+    #[inline(always)]
+    fn add64(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    #[inline(always)]
+    fn multiply(self, other: Self) -> Self {
+        Self::from(self as u32) * Self::from(other as u32)
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        self & other
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        self << bits
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        self >> bits
     }
 }

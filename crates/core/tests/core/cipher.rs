@@ -1,6 +1,6 @@
 //! What `Cipher` and the key functions promise.
 
-use chacha20blake3::{Buffer, Cipher, Error, ErrorKind, derive_key, generate_key, generate_nonce};
+use chacha20blake3::{Buffer, Cipher, ErrorKind, derive_key, generate_key, generate_nonce};
 use fastrand::Rng;
 
 use crate::{random, with_threads};
@@ -9,46 +9,6 @@ const NONCE: &[u8] = &[2; 24];
 
 fn cipher() -> Cipher {
     Cipher::new(&[0xab; 32]).unwrap()
-}
-
-#[test]
-fn every_changed_bit_and_every_cut_is_refused() {
-    let sealed = cipher().seal(&[7; 70], b"aad").unwrap();
-    let refused = |sealed: &[u8], aad| matches!(cipher().open(sealed, aad), Err(Error::Decryption));
-    assert!(!refused(&sealed, b"aad"));
-    assert!(refused(&sealed, b"aae") && refused(&sealed, b""));
-    assert!(refused(&[&sealed[..], &[0]].concat(), b"aad"));
-    for bit in 0..8 * sealed.len() {
-        let mut changed = sealed.clone();
-        changed[bit / 8] ^= 1 << (bit % 8);
-        assert!(refused(&changed, b"aad") && refused(&sealed[..bit / 8], b"aad"), "bit {bit}");
-    }
-}
-
-#[test]
-fn a_change_anywhere_in_a_large_message_is_refused() {
-    let rng = &mut Rng::with_seed(1);
-    let mut sealed = cipher().seal(&random(rng, 300_000), b"").unwrap();
-    with_threads(2, || {
-        for start in (0..300_000).step_by(10_000) {
-            let at = start + rng.usize(..10_000);
-            sealed[at] ^= 1;
-            assert!(matches!(cipher().open(&sealed, b""), Err(Error::Decryption)), "byte {at}");
-            sealed[at] ^= 1;
-        }
-    });
-}
-
-#[test]
-fn a_failed_decryption_zeroes_the_output() {
-    let mut message = cipher().encrypt(NONCE, &[7; 100], b"").unwrap();
-    let mut out = [1; 101];
-    assert!(cipher().decrypt_into(NONCE, &message, b"other", &mut out).is_err());
-    assert_eq!((&out[..100], out[100]), (&[0; 100][..], 1));
-
-    let (data, tag) = message.split_at_mut(100);
-    assert!(cipher().decrypt_detached(NONCE, &mut *data, tag, b"other").is_err());
-    assert_eq!(data, [0; 100]);
 }
 
 #[test]
@@ -97,8 +57,7 @@ fn a_key_passed_as_text_is_recognised() {
 #[test]
 fn debug_shows_no_key() {
     assert_eq!(format!("{:?}", generate_key().unwrap()), "Key { .. }");
-    let backend = chacha20blake3::backend().unwrap().name();
-    assert_eq!(format!("{:?}", cipher()), format!("Cipher {{ backend: {backend}, .. }}"));
+    assert_eq!(format!("{:?}", cipher()), "Cipher { algorithm: ChaCha20Blake3, .. }");
 }
 
 #[test]

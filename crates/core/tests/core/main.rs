@@ -2,9 +2,12 @@
 
 mod backends;
 mod cipher;
+mod contract;
+mod keys;
 mod pinned;
 mod process;
 mod reference;
+mod standard;
 mod stream;
 
 use std::sync::{Mutex, PoisonError};

@@ -1,8 +1,8 @@
 //! Bytes that users have stored. These values must never change.
 //!
-//! They were computed with PyPI's `blake3` and `cryptography`.
+//! They were computed with PyPI's `blake3`, `cryptography` and `PyNaCl`.
 
-use chacha20blake3::{Cipher, Stream, derive_key};
+use chacha20blake3::{Algorithm, Cipher, Keyring, Stream, derive_key};
 
 fn key() -> Vec<u8> {
     (0..32).collect()
@@ -56,4 +56,29 @@ fn derived_keys_are_unchanged() {
     let expected =
         "9940b4bfc3b75beb1d1497a8e774d14f96374b9cdce8109b63392e05d959a7e07832acbc010dbf0a";
     assert_eq!(hex::encode(&*derive_key("pinned context", &key(), 40).unwrap()), expected);
+}
+
+#[test]
+fn the_standard_ciphers_are_unchanged() {
+    for (name, message) in [
+        ("chacha20-poly1305", "5565cfabfbce56338ffe711e85e7b82b60b21259ce57d1cfe76671d4ff28"),
+        ("xchacha20-poly1305", "1d078dd19c45a9e3f310f95ed1019a74821ead348384678b0ee61f12fcd1"),
+        ("aes-256-gcm", "296faa071a8276ff4a423b89ad0b1cc04ba37c60c7d281449294dabbb0a5"),
+        ("aes-128-gcm", "7b163ac4b869989bef1e3371f1a43b5256c58f3ec2fd97e875f7457271d3"),
+        ("aes-256-gcm-siv", "dc65c6c25c00deec230ddc42eb9744914decf69f60b8900c1e737cc887a2"),
+    ] {
+        let algorithm: Algorithm = name.parse().unwrap();
+        let cipher = Cipher::with_algorithm(algorithm, &key()[..algorithm.key_size()]).unwrap();
+        let made = cipher.encrypt(&nonce()[..cipher.nonce_size()], b"attack at dawn", b"order 7");
+        assert_eq!(hex::encode(made.unwrap()), message, "{name}");
+    }
+}
+
+#[test]
+fn a_keyring_message_opens() {
+    let sealed = "000001026465666768696a6b6c6d6e6f707172737475767778797a7b\
+                  cfe985db5771f9a294d5fe308d90\
+                  6628dc7ec7e8fb4d054f67c47164e6169d497b6e070315b03304d8cb007d33dc";
+    let ring = Keyring::new([(258, &key()[..])], 258).unwrap();
+    assert_eq!(ring.open(&hex::decode(sealed).unwrap(), b"order 7").unwrap(), b"attack at dawn");
 }

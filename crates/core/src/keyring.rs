@@ -1,0 +1,143 @@
+//! Several keys under numbers, so that one can replace another without downtime.
+
+use core::fmt;
+
+use crate::buffer::{Source, collect};
+use crate::error::{Error, Result, room};
+use crate::{Algorithm, Cipher, Decryption};
+
+const ID_SIZE: usize = 4;
+
+/// Seals with its current key, and opens with any of its keys.
+///
+/// A message is `be32(key id) || sealed message`. Those four bytes also go in front of `aad`.
+///
+/// ```
+/// use chacha20blake3::{Keyring, generate_key};
+///
+/// let (old, new) = (generate_key()?, generate_key()?);
+/// let stored = Keyring::new([(1, &*old)], 1)?.seal(b"4111 1111", b"card")?;
+///
+/// let ring = Keyring::new([(1, &*old), (2, &*new)], 2)?;
+/// assert!(ring.is_stale(&stored)?);
+/// let stored = ring.seal(&ring.open(&stored, b"card")?, b"card")?;
+/// assert!(!ring.is_stale(&stored)?);
+/// # Ok::<(), chacha20blake3::Error>(())
+/// ```
+pub struct Keyring {
+    /// Sorted by id. It never grows or moves its keys, which would leave copies behind.
+    ciphers: Vec<(u32, Cipher)>,
+    /// An index into `ciphers`.
+    current: usize,
+}
+
+impl Keyring {
+    /// ChaCha20-BLAKE3 keys by id, and the id of the one to seal with.
+    pub fn new<'a>(keys: impl IntoIterator<Item = (u32, &'a [u8])>, current: u32) -> Result<Self> {
+        Self::with_algorithm(Algorithm::default(), keys, current)
+    }
+
+    /// Like [`new`](Self::new), for any algorithm that can [`seal`](Cipher::seal).
+    pub fn with_algorithm<'a>(
+        algorithm: Algorithm,
+        keys: impl IntoIterator<Item = (u32, &'a [u8])>,
+        current: u32,
+    ) -> Result<Self> {
+        algorithm.check_seals()?;
+        let mut keys: Vec<_> = keys.into_iter().collect();
+        keys.sort_by_key(|&(id, _)| id);
+        if let Some(pair) = keys.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(Error::DuplicateKeyId(pair[0].0));
+        }
+        let mut ciphers = Vec::with_capacity(keys.len());
+        for &(id, key) in &keys {
+            ciphers.push((id, Cipher::with_algorithm(algorithm, key)?));
+        }
+        let index = keys.iter().position(|&(id, _)| id == current);
+        Ok(Self { ciphers, current: index.ok_or(Error::CurrentKeyId(current))? })
+    }
+
+    /// The algorithm of all its keys.
+    pub fn algorithm(&self) -> Algorithm {
+        self.ciphers[self.current].1.algorithm()
+    }
+
+    /// The id of the key that seals.
+    pub fn current(&self) -> u32 {
+        self.ciphers[self.current].0
+    }
+
+    /// The ids of all its keys, in ascending order.
+    pub fn ids(&self) -> impl Iterator<Item = u32> {
+        self.ciphers.iter().map(|&(id, _)| id)
+    }
+
+    /// How much longer a sealed message is than its plaintext, in bytes.
+    pub fn overhead(&self) -> usize {
+        ID_SIZE + self.algorithm().nonce_size() + self.algorithm().tag_size()
+    }
+
+    /// Encrypts under the current key and a fresh random nonce.
+    pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
+        collect(plaintext.len() + self.overhead(), |out| self.seal_into(plaintext, aad, out))
+    }
+
+    /// Like [`seal`](Self::seal), but writes to the start of `out` and returns the length.
+    pub fn seal_into<'a>(
+        &self,
+        plaintext: impl Into<Source<'a>>,
+        aad: &[u8],
+        out: &mut [u8],
+    ) -> Result<usize> {
+        let plaintext = plaintext.into();
+        let (prefix, sealed) = room(out, plaintext.len() + self.overhead())?.split_at_mut(ID_SIZE);
+        let (id, cipher) = &self.ciphers[self.current];
+        prefix.copy_from_slice(&id.to_be_bytes());
+        Ok(ID_SIZE + cipher.seal_into(plaintext, &bind(*id, aad), sealed)?)
+    }
+
+    /// Checks and decrypts a message sealed under any of the keys.
+    pub fn open(&self, sealed: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
+        self.begin_open(sealed, aad)?.finish()
+    }
+
+    /// The first step of opening a message; see [`Decryption`].
+    pub fn begin_open<'a>(
+        &'a self,
+        sealed: impl Into<Source<'a>>,
+        aad: &[u8],
+    ) -> Result<Decryption<'a>> {
+        let (id, sealed) = self.split(sealed.into())?;
+        self.cipher(id)?.begin_open(sealed, &bind(id, aad))
+    }
+
+    /// Whether a message names a key other than the current one. It is not authenticated.
+    pub fn is_stale(&self, sealed: &[u8]) -> Result<bool> {
+        Ok(self.split(sealed.into())?.0 != self.current())
+    }
+
+    fn cipher(&self, id: u32) -> Result<&Cipher> {
+        let index = self.ciphers.binary_search_by_key(&id, |&(id, _)| id);
+        Ok(&self.ciphers[index.map_err(|_| Error::UnknownKeyId(id))?].1)
+    }
+
+    fn split<'a>(&self, sealed: Source<'a>) -> Result<(u32, Source<'a>)> {
+        let parts = sealed.split_at(ID_SIZE).filter(|_| sealed.len() >= self.overhead());
+        let (id, rest) = parts.ok_or(Error::Decryption)?;
+        Ok((u32::from_be_bytes(id.as_chunks().0[0]), rest))
+    }
+}
+
+fn bind(id: u32, aad: &[u8]) -> Vec<u8> {
+    [&id.to_be_bytes(), aad].concat()
+}
+
+impl fmt::Debug for Keyring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ids: Vec<_> = self.ids().collect();
+        f.debug_struct("Keyring")
+            .field("ids", &ids)
+            .field("current", &self.current())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,166 @@
+//! The standard ciphers against their RFCs' examples and RustCrypto's implementations.
+
+use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
+use chacha20blake3::{Algorithm, Backend, Cipher, Error, hazmat};
+use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use chacha20poly1305::{ChaCha20Poly1305, XChaCha20Poly1305};
+use fastrand::Rng;
+use hex::decode;
+
+use crate::{random, reference, with_threads};
+
+const SUNSCREEN: &[u8] =
+    b"Ladies and Gentlemen of the class of '99: If I could offer you only one \
+                           tip for the future, sunscreen would be it.";
+
+#[test]
+fn the_published_aead_examples() {
+    let key = "808182838485868788898a8b8c8d8e8f909192939495969798999a9b9c9d9e9f";
+    let aad = "50515253c0c1c2c3c4c5c6c7";
+    let (zeros, one) = (&"00".repeat(32), &format!("01{}", "00".repeat(31)));
+    // RFC 8439 2.8.2, draft-irtf-cfrg-xchacha A.3.1, GCM test cases 2 and 14, RFC 8452 C.2.
+    for (name, key, nonce, plaintext, aad, tag) in [
+        (
+            "chacha20-poly1305",
+            key,
+            "070000004041424344454647",
+            SUNSCREEN,
+            aad,
+            "1ae10b594f09e26a7e902ecbd0600691",
+        ),
+        (
+            "xchacha20-poly1305",
+            key,
+            "404142434445464748494a4b4c4d4e4f5051525354555657",
+            SUNSCREEN,
+            aad,
+            "c0875924c1c7987947deafd8780acf49",
+        ),
+        (
+            "aes-128-gcm",
+            &zeros[..32],
+            &zeros[..24],
+            &[0; 16],
+            "",
+            "ab6e47d42cec13bdf53a67b21257bddf",
+        ),
+        ("aes-256-gcm", zeros, &zeros[..24], &[0; 16], "", "d0d1c8a799996bf0265b98b5d48ab919"),
+        (
+            "aes-256-gcm-siv",
+            one,
+            "030000000000000000000000",
+            &[1, 0, 0, 0, 0, 0, 0, 0],
+            "",
+            "843122130f7364b761e0b97427e3df28",
+        ),
+    ] {
+        let [key, nonce, aad, tag] = [key, nonce, aad, tag].map(|text| decode(text).unwrap());
+        let cipher = Cipher::with_algorithm(name.parse().unwrap(), &key).unwrap();
+        assert_eq!(
+            cipher.encrypt(&nonce, plaintext, &aad).unwrap()[plaintext.len()..],
+            tag,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_published_poly1305_and_chacha20_examples() {
+    // RFC 8439 2.5.2 and 2.4.2.
+    let key = decode("85d6be7857556d337f4452fe42d506a80103808afb0db2fd4abff6af4149f51b").unwrap();
+    let tag = hazmat::poly1305(&key, b"Cryptographic Forum Research Group").unwrap();
+    assert_eq!(hex::encode(tag), "a8061dc1305136c6c22b8baf0c0127a9");
+
+    let (key, mut data): (Vec<u8>, _) = ((0..32).collect(), SUNSCREEN.to_vec());
+    hazmat::chacha20(&key, &decode("000000000000004a00000000").unwrap(), 1, &mut data).unwrap();
+    assert_eq!(hex::encode(&data[..16]), "6e2e359a2568f98041ba0728dd0d6981");
+}
+
+fn check_poly1305_aeads(rng: &mut Rng, len: usize, aad_len: usize) {
+    let [key, nonce, msg, aad] = &[32, 24, len, aad_len].map(|len| random(rng, len));
+    let ietf = ChaCha20Poly1305::new_from_slice(key).unwrap();
+    let extended = XChaCha20Poly1305::new_from_slice(key).unwrap();
+    for (algorithm, expected) in [
+        (
+            Algorithm::ChaCha20Poly1305,
+            ietf.encrypt(nonce[..12].try_into().unwrap(), Payload { msg, aad }),
+        ),
+        (
+            Algorithm::XChaCha20Poly1305,
+            extended.encrypt(nonce[..].try_into().unwrap(), Payload { msg, aad }),
+        ),
+    ] {
+        let (expected, nonce) = (expected.unwrap(), &nonce[..algorithm.nonce_size()]);
+        for backend in Backend::available() {
+            let case = format!("{algorithm}, {backend:?}, {len} bytes, {aad_len} of AAD");
+            let cipher = Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
+            assert!(cipher.encrypt(nonce, msg, aad).unwrap() == expected, "{case}");
+            assert!(cipher.decrypt(nonce, &expected, aad).expect(&case) == *msg, "{case}");
+        }
+    }
+}
+
+#[test]
+fn poly1305_aeads_at_every_length_to_1100() {
+    let rng = &mut Rng::with_seed(1);
+    (0..=1100).for_each(|len| check_poly1305_aeads(rng, len, len * 7 % 600));
+}
+
+#[test]
+fn poly1305_aeads_across_tiles_and_threads() {
+    let rng = &mut Rng::with_seed(2);
+    for threads in [1, 3] {
+        for (len, aad_len) in
+            [(65_537, 0), (131_071, 1), (131_072, 0), (131_073, 140_001), (400_015, 9)]
+        {
+            with_threads(threads, || check_poly1305_aeads(rng, len, aad_len));
+        }
+    }
+}
+
+#[test]
+fn raw_chacha20_with_each_nonce_size() {
+    let rng = &mut Rng::with_seed(3);
+    for (len, counter) in [(0, 0), (1, 7), (1000, 1 << 31), (200_001, 5)] {
+        let [key, nonce, plaintext] = &[32, 24, len].map(|len| random(rng, len));
+        let ours = |nonce| {
+            let mut data = plaintext.clone();
+            with_threads(2, || hazmat::chacha20(key, nonce, counter, &mut data).unwrap());
+            data
+        };
+        fn theirs<C: KeyIvInit + StreamCipher + StreamCipherSeek>(
+            key: &[u8],
+            nonce: &[u8],
+            counter: u64,
+            data: &[u8],
+        ) -> Vec<u8> {
+            let (mut cipher, mut data) = (C::new_from_slices(key, nonce).unwrap(), data.to_vec());
+            cipher.seek(64 * counter);
+            cipher.apply_keystream(&mut data);
+            data
+        }
+        assert!(ours(&nonce[..8]) == reference::chacha20(key, &nonce[..8], counter, plaintext));
+        assert!(
+            ours(&nonce[..12])
+                == theirs::<chacha20::ChaCha20>(key, &nonce[..12], counter, plaintext)
+        );
+        assert!(ours(nonce) == theirs::<chacha20::XChaCha20>(key, nonce, counter, plaintext));
+    }
+}
+
+#[test]
+fn raw_chacha20_stops_at_the_end_of_its_counter() {
+    for (nonce, last) in
+        [(&[0xff; 12][..], u32::MAX.into()), (&[0xff; 8], u64::MAX), (&[0xff; 24], u64::MAX)]
+    {
+        let mut data = [0; 129];
+        let result = hazmat::chacha20(&[1; 32], nonce, last - 1, &mut data);
+        assert!(matches!(result, Err(Error::CounterOverflow(_))));
+        assert_eq!(data, [0; 129]);
+        hazmat::chacha20(&[1; 32], nonce, last - 1, &mut data[..128]).unwrap();
+        hazmat::chacha20(&[1; 32], nonce, last, &mut data[64..128]).unwrap();
+        assert!(data[..64] != [0; 64] && data[64..] == [0; 65]);
+    }
+    assert!(hazmat::chacha20(&[1; 32], &[0; 12], 1 << 32, &mut []).is_err());
+    assert!(matches!(hazmat::chacha20(&[1; 32], &[0; 16], 0, &mut [0]), Err(Error::RawNonce(16))));
+}
