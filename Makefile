@@ -64,12 +64,16 @@ clippy:
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo clippy $(CORE) --no-default-features -- -D warnings
 
+# Each bench-* target leaves its records in $(RESULTS) and prints them as tables.
+RESULTS := $(CARGO_TARGET_DIR)/bench
+record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
+
 bench: bench-rust bench-ruby
 
 bench-rust:
-	cargo run --release --locked -p chacha20blake3-bench
+	$(call record,cargo run --release --locked -p chacha20blake3-bench)
 
 # OLD_GEM=/path/to/lib adds an earlier chacha20blake3 gem to the tables.
 bench-ruby: compile
 	@scripts/setup rbnacl
-	$(RUN_RUBY) bench/ruby/aead.rb
+	$(call record,$(RUN_RUBY) bench/ruby/aead.rb)

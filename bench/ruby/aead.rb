@@ -18,9 +18,7 @@ TABLES = [["encrypt", 0], ["decrypt", 0], ["encrypt", 13], ["decrypt", 13], ["se
 tables = TABLES.select { |operation, _| ARGV.empty? || ARGV.include?(operation) }
 abort "The operations are #{TABLES.map(&:first).uniq.join(', ')}." if tables.empty?
 
-$stdout.sync = true
-puts "#{Harness.machine}, #{OpenSSL::OPENSSL_LIBRARY_VERSION}. Backend #{ChaCha20Blake3.backend}, " \
-     "#{ChaCha20Blake3.threads} threads. MB/s, best of #{Harness::ROUNDS} alternating rounds."
+Harness.note "Ruby #{RUBY_VERSION}, #{OpenSSL::OPENSSL_LIBRARY_VERSION}."
 
 rivals = {
   "Ours" => Rivals::Ours.new(ChaCha20Blake3.threads),
@@ -32,19 +30,14 @@ begin
   require "rbnacl"
   rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new
 rescue LoadError
-  puts "RbNaCl is left out: this Ruby cannot load it."
+  Harness.note "RbNaCl is left out of Ruby #{RUBY_VERSION}, which cannot load it."
 end
 old_gem = ENV.fetch("OLD_GEM", nil)
 rivals["Old gem"] = Harness::Subprocess.new("-I", old_gem, File.join(__dir__, "old_gem.rb")) if old_gem
-ratio_columns = old_gem ? ["× old gem", "× old gem, 1 thread"] : []
 
 tables.each do |operation, aad_size|
-  title = aad_size.zero? ? operation : "#{operation}, with #{aad_size} bytes of AAD"
-  Harness.print_header(title, ["Size", *rivals.keys, *ratio_columns])
+  title = "Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}#{", with #{aad_size} bytes of AAD" if aad_size.positive?}"
   SIZES.each do |size|
-    seconds = Harness.race(rivals.values.map { _1.timer(operation, size, aad_size) })
-    speeds = seconds.map { Harness.grouped(size / _1 / 1e6) }
-    ratios = seconds.first(ratio_columns.size).map { format("%.2f", seconds.last / _1) }
-    Harness.print_row([Harness.size_label(size), *speeds, *ratios])
+    Harness.record(title, rivals.transform_values { _1.timer(operation, size, aad_size) }, bytes: size)
   end
 end

@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
-require "etc"
 require "json"
 require "rbconfig"
 
-# Times rivals in alternation, so that a noisy moment costs them all alike, and prints Markdown.
+# Times rivals in alternation, so that a noisy moment costs them all alike, and prints records
+# for bench/report.py.
 #
 # A timer is anything whose `call(count)` does its work `count` times and returns the seconds taken.
 module Harness
@@ -37,25 +37,13 @@ module Harness
     (count * SLICE_SECONDS / seconds).ceil
   end
 
-  def machine
-    cpu = File.read("/proc/cpuinfo")[/^model name\s*: (.*)/, 1] if File.exist?("/proc/cpuinfo")
-    "#{cpu || RUBY_PLATFORM}, #{Etc.nprocessors} cores, Ruby #{RUBY_VERSION}"
+  # Races the timers, which are keyed by column, and prints a row of `table`.
+  def record(table, timers, **fields)
+    puts JSON.generate({ table:, **fields, seconds: timers.keys.zip(race(timers.values)).to_h })
+    $stdout.flush
   end
 
-  def size_label(bytes)
-    unit, name = { 1 << 20 => "MiB", 1 << 10 => "KiB", 1 => "B" }.find { |size, _| (bytes % size).zero? }
-    "#{grouped(bytes / unit)} #{name}"
-  end
-
-  def grouped(number) = number.round.to_s.gsub(/\B(?=(\d{3})+\z)/, ",")
-
-  def print_header(title, columns)
-    puts "\n### #{title}\n\n"
-    print_row(columns)
-    print_row(["---:"] * columns.size)
-  end
-
-  def print_row(cells) = puts("| #{cells.join(' | ')} |")
+  def note(text) = puts(JSON.generate({ note: text }))
 
   # A rival in a process of its own, for a library that cannot be loaded beside ours.
   class Subprocess

@@ -27,10 +27,15 @@ fn time(call: &dyn Fn(), calls: u32) -> Duration {
     start.elapsed()
 }
 
-pub fn size_label(bytes: usize) -> String {
-    match bytes.trailing_zeros() {
-        20..64 => format!("{} MiB", bytes >> 20),
-        10..20 => format!("{} KiB", bytes >> 10),
-        _ => format!("{bytes} B"),
-    }
+/// Prints one row of a table for `bench/report.py`. The strings must need no escapes in JSON.
+pub fn record<const N: usize>(table: &str, bytes: usize, columns: [&str; N], seconds: [f64; N]) {
+    let cells =
+        columns.iter().zip(seconds).map(|(column, seconds)| format!(r#""{column}": {seconds:e}"#));
+    let cells = cells.collect::<Vec<_>>().join(", ");
+    println!(r#"{{"table": "{table}", "bytes": {bytes}, "seconds": {{{cells}}}}}"#);
+}
+
+/// Prints a line about the conditions of the run for `bench/report.py`.
+pub fn note(text: &str) {
+    println!(r#"{{"note": "{text}"}}"#);
 }

@@ -10,7 +10,7 @@ use std::hint::black_box;
 use chacha20_blake3::ChaCha20Blake3;
 use chacha20blake3::{Cipher, Result, backend, set_threads, threads};
 
-use harness::{race, size_label};
+use harness::{note, race, record};
 
 const SIZES: [usize; 13] = [
     64,
@@ -34,21 +34,28 @@ fn main() -> Result<()> {
     let chosen: Vec<usize> =
         std::env::args().skip(1).map(|size| size.parse().expect("a size in bytes")).collect();
     let cores = threads()?;
-    println!("## Rust: {} backend, {cores} threads, MB/s (× the crate)\n", backend()?.name());
-    println!("| Size | AAD | Encrypt | 1 thread | Crate | Decrypt | 1 thread | Crate |");
-    println!("|---|---|---|---|---|---|---|---|");
-    for &size in if chosen.is_empty() { &SIZES[..] } else { &chosen } {
-        for aad in [&[][..], &[3; 13]] {
-            let cells = [encrypt(size, aad, cores)?, decrypt(size, aad, cores)?].map(|times| {
-                let rate = |seconds| size as f64 / seconds / 1e6;
-                let cell = |seconds| format!("{:.0} ({:.2})", rate(seconds), times[2] / seconds);
-                format!("{} | {} | {:.0}", cell(times[0]), cell(times[1]), rate(times[2]))
-            });
-            println!("| {} | {} | {} | {} |", size_label(size), aad.len(), cells[0], cells[1]);
+    note(&format!(
+        "Rust: the {} backend on {cores} threads; `chacha20-blake3` 0.10.",
+        backend()?.name()
+    ));
+    for aad in [&[][..], &[3; 13]] {
+        for (operation, time) in [("encrypt", encrypt as Operation), ("decrypt", decrypt)] {
+            let with_aad = if aad.is_empty() { "" } else { ", with 13 bytes of AAD" };
+            for &size in if chosen.is_empty() { &SIZES[..] } else { &chosen } {
+                let columns = ["Ours", "Ours, 1 thread", "Crate"];
+                record(
+                    &format!("Rust: {operation} in place{with_aad}"),
+                    size,
+                    columns,
+                    time(size, aad, cores)?,
+                );
+            }
         }
     }
     Ok(())
 }
+
+type Operation = fn(usize, &[u8], usize) -> Result<[f64; 3]>;
 
 fn encrypt(size: usize, aad: &[u8], cores: usize) -> Result<[f64; 3]> {
     let (ours, peer) = (Cipher::new(&KEY)?, ChaCha20Blake3::new(KEY));

@@ -129,7 +129,7 @@ impl Algorithm {
     #[cfg(feature = "std")]
     pub fn generate_nonce(self) -> Result<crate::Nonce> {
         let nonce = &mut [0; NONCE_SIZE][..self.nonce_size()];
-        getrandom::fill(nonce)?;
+        crate::os::random(nonce)?;
         Ok(crate::Nonce::new(nonce))
     }
 

@@ -21,7 +21,7 @@ impl Key {
 
     pub(crate) fn random(len: usize) -> Result<Self> {
         let mut key = Self::zeroed(len);
-        getrandom::fill(&mut key.0)?;
+        crate::os::random(&mut key.0)?;
         Ok(key)
     }
 

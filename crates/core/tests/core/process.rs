@@ -2,7 +2,9 @@
 #![cfg(unix)]
 #![allow(unsafe_code)]
 
-use chacha20blake3::{Cipher, Error, Stream};
+use std::io::{Read, Write};
+
+use chacha20blake3::{Cipher, Error, Stream, generate_nonce};
 
 use crate::with_threads;
 
@@ -33,6 +35,16 @@ fn an_inherited_stream_decrypts_but_does_not_encrypt() {
             && new().encrypt(b"", b"").is_ok()
     }));
     assert_eq!(stream.encrypt(b"text", b"").unwrap(), message);
+}
+
+#[test]
+fn a_child_draws_other_nonces_than_its_parent() {
+    generate_nonce().unwrap();
+    let (mut reader, mut writer) = std::io::pipe().unwrap();
+    assert!(holds_in_child(|| writer.write_all(&generate_nonce().unwrap()).is_ok()));
+    let mut theirs = [0; 24];
+    reader.read_exact(&mut theirs).unwrap();
+    assert_ne!(*generate_nonce().unwrap(), theirs);
 }
 
 #[test]

@@ -1,11 +1,31 @@
-//! What we need of the operating system and safe Rust does not offer: huge pages, noticing a
-//! `fork`, and lending a closure to a thread that is already running.
+//! What we need of the operating system and safe Rust does not offer: quick randomness, huge
+//! pages, noticing a `fork`, and lending a closure to a thread that is already running.
 #![allow(unsafe_code)]
+
+#[cfg(all(
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod vdso;
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
+
+/// Fills `out` from the operating system's random generator.
+pub(crate) fn random(out: &mut [u8]) -> crate::Result<()> {
+    #[cfg(all(
+        target_os = "linux",
+        target_env = "gnu",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    if vdso::fill(out) {
+        return Ok(());
+    }
+    Ok(getrandom::fill(out)?)
+}
 
 /// Asks for huge pages under a large buffer that is newly allocated and about to be filled.
 ///
