@@ -6,19 +6,25 @@ require_relative "chacha20blake3/errors"
 require "chacha20blake3/#{RUBY_VERSION[/\A\d+\.\d+/]}/chacha20blake3"
 require_relative "chacha20blake3/key_holder"
 require_relative "chacha20blake3/cipher"
+require_relative "chacha20blake3/keyring"
 require_relative "chacha20blake3/stream"
+require_relative "chacha20blake3/hazmat"
 
 # Authenticated encryption with ChaCha20-BLAKE3. Start with {Cipher#seal} and {Cipher#open}.
 #
-# `KEY_SIZE` (32), `NONCE_SIZE` (24) and `TAG_SIZE` (32) are in bytes, as all lengths are.
+# `ALGORITHMS` lists the names that `algorithm:` takes. `KEY_SIZE` (32), `NONCE_SIZE` (24) and
+# `TAG_SIZE` (32) are those of `DEFAULT_ALGORITHM`, and are in bytes, as all lengths are.
 module ChaCha20Blake3
   # The extension's fixed-arity functions.
   module Native; end
   private_constant :Native
 
   class << self
+    # @param algorithm [String] one of `ALGORITHMS`
     # @return [Array(String, String)] the results of {generate_key} and {generate_nonce}
-    def generate_key_and_nonce = [generate_key, generate_nonce]
+    def generate_key_and_nonce(algorithm: DEFAULT_ALGORITHM)
+      [generate_key(algorithm:), generate_nonce(algorithm:)]
+    end
 
     # @return [String] the instruction set in use: "avx512", "avx2", "neon" or "portable"
     # @raise [ArgumentError] if `CHACHA20BLAKE3_BACKEND` names one that this CPU cannot run
@@ -38,11 +44,15 @@ module ChaCha20Blake3
 
   module_function
 
+  # @param algorithm [String] one of `ALGORITHMS`
   # @return [String] a frozen, BINARY key from the operating system's random generator
-  def generate_key = Native.generate_key
+  def generate_key(algorithm: DEFAULT_ALGORITHM) = Native.generate_key(algorithm)
 
+  # A random 12-byte nonce is safe for at most 2**32 messages under one key.
+  #
+  # @param algorithm [String] one of `ALGORITHMS`
   # @return [String] a frozen, BINARY nonce from the operating system's random generator
-  def generate_nonce = Native.generate_nonce
+  def generate_nonce(algorithm: DEFAULT_ALGORITHM) = Native.generate_nonce(algorithm)
 
   # Derives a key from another with BLAKE3. It is fast, so it is not for passwords.
   #
@@ -51,4 +61,17 @@ module ChaCha20Blake3
   # @param length [Integer] 1 to 65,535
   # @return [String] frozen and BINARY
   def derive_key(context, material, length: KEY_SIZE) = Native.derive_key(context, material, length)
+
+  # Turns a key into one line of text with a checksum, fit for an environment variable.
+  #
+  # @param key [String] 16 or 32 bytes
+  # @return [String] frozen; it starts with `ccb3-key1`, and is as secret as the key
+  def encode_key(key) = Native.encode_key(key)
+
+  # Undoes {encode_key}. Case, surrounding space, blank lines and `#` comments are ignored.
+  #
+  # @param text [String]
+  # @return [String] a frozen, BINARY key
+  # @raise [ArgumentError] if the text is mistyped, cut short or not a key
+  def decode_key(text) = Native.decode_key(text)
 end

@@ -6,7 +6,8 @@ class SignaturesTest < TestCase
   def test_the_signatures_list_exactly_the_public_methods
     signatures = File.read(File.join(ROOT, "ruby/sig/chacha20blake3.rbs"))
     declared = signatures.scan(/^ *def (?:self\??\.)?([\w=?]+):/).flatten
-    modules = [ChaCha20Blake3, Cipher, Stream, *Cipher.included_modules - Object.included_modules]
+    modules = [ChaCha20Blake3, Cipher, Keyring, Stream, Hazmat]
+    modules += Cipher.included_modules - Object.included_modules
     defined = modules.flat_map { _1.singleton_methods(false) + _1.public_instance_methods(false) }
     assert_equal defined.map(&:to_s).sort, declared.sort
   end

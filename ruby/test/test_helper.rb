@@ -9,6 +9,8 @@ Warning[:experimental] = false # Ractor and IO::Buffer
 
 class TestCase < Minitest::Test
   Cipher = ChaCha20Blake3::Cipher
+  Keyring = ChaCha20Blake3::Keyring
+  Hazmat = ChaCha20Blake3::Hazmat
   Stream = ChaCha20Blake3::Stream
   DecryptionError = ChaCha20Blake3::DecryptionError
 

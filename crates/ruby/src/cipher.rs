@@ -5,6 +5,7 @@ use magnus::prelude::*;
 use magnus::typed_data::Obj;
 use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
 
+use crate::convert;
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Cipher", free_immediately, frozen_shareable, size)]
@@ -14,7 +15,8 @@ type This = Receiver<Cipher>;
 
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     let class = module.define_class("Cipher", ruby.class_object())?;
-    class.singleton_class()?.define_private_method("native_new", method!(new, 1))?;
+    class.singleton_class()?.define_private_method("native_new", method!(new, 2))?;
+    class.define_method("algorithm", method!(|this: This| this.0.algorithm().name(), 0))?;
     class.define_method("key_size", method!(|this: This| this.0.key_size(), 0))?;
     class.define_method("nonce_size", method!(|this: This| this.0.nonce_size(), 0))?;
     class.define_method("tag_size", method!(|this: This| this.0.tag_size(), 0))?;
@@ -29,8 +31,10 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     Ok(())
 }
 
-fn new(ruby: &Ruby, class: RClass, key: RString) -> Result<Obj<Cipher>, Error> {
-    let cipher = vm::read(ruby, [key], |[key]| chacha20blake3::Cipher::new(key))?;
+fn new(ruby: &Ruby, class: RClass, key: RString, algorithm: RString) -> Result<Obj<Cipher>, Error> {
+    let algorithm = convert::algorithm(ruby, algorithm)?;
+    let cipher =
+        vm::read(ruby, [key], |[key]| chacha20blake3::Cipher::with_algorithm(algorithm, key))?;
     let object = ruby.obj_wrap_as(Cipher(cipher), class);
     key.freeze();
     object.freeze();

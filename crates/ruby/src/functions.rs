@@ -3,26 +3,31 @@
 use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, function};
 
+use crate::convert::{self, frozen, unsigned};
 use crate::{error, vm};
 
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     let native = module.define_module("Native")?;
     native.const_set("VERSION", frozen(ruby.str_new(chacha20blake3::VERSION)))?;
-    native.define_singleton_method("generate_key", function!(generate_key, 0))?;
-    native.define_singleton_method("generate_nonce", function!(generate_nonce, 0))?;
+    native.define_singleton_method("generate_key", function!(generate_key, 1))?;
+    native.define_singleton_method("generate_nonce", function!(generate_nonce, 1))?;
     native.define_singleton_method("derive_key", function!(derive_key, 3))?;
+    native.define_singleton_method("encode_key", function!(encode_key, 1))?;
+    native.define_singleton_method("decode_key", function!(decode_key, 1))?;
     native.define_singleton_method("backend", function!(backend, 0))?;
     native.define_singleton_method("threads", function!(threads, 0))?;
     native.define_singleton_method("threads=", function!(set_threads, 1))
 }
 
-fn generate_key(ruby: &Ruby) -> Result<RString, Error> {
-    let key = error::call(ruby, chacha20blake3::generate_key)?;
+fn generate_key(ruby: &Ruby, algorithm: RString) -> Result<RString, Error> {
+    let algorithm = convert::algorithm(ruby, algorithm)?;
+    let key = error::call(ruby, || algorithm.generate_key())?;
     Ok(frozen(ruby.str_from_slice(&key)))
 }
 
-fn generate_nonce(ruby: &Ruby) -> Result<RString, Error> {
-    let nonce = error::call(ruby, chacha20blake3::generate_nonce)?;
+fn generate_nonce(ruby: &Ruby, algorithm: RString) -> Result<RString, Error> {
+    let algorithm = convert::algorithm(ruby, algorithm)?;
+    let nonce = error::call(ruby, || algorithm.generate_nonce())?;
     Ok(frozen(ruby.str_from_slice(&nonce)))
 }
 
@@ -32,12 +37,24 @@ fn derive_key(
     material: RString,
     length: Integer,
 ) -> Result<RString, Error> {
-    let length = count(ruby, "length", length)?;
+    let length = unsigned(ruby, "length", length)?;
     let key = vm::read(ruby, [context, material], |[context, material]| {
         let Ok(context) = str::from_utf8(context) else { return Ok(None) };
         chacha20blake3::derive_key(context, material, length).map(Some)
     })?
     .ok_or_else(|| Error::new(ruby.exception_arg_error(), "context must be valid UTF-8"))?;
+    Ok(frozen(ruby.str_from_slice(&key)))
+}
+
+fn encode_key(ruby: &Ruby, key: RString) -> Result<RString, Error> {
+    let text = vm::read(ruby, [key], |[key]| chacha20blake3::encode_key(key))?;
+    Ok(frozen(ruby.str_new(&text)))
+}
+
+fn decode_key(ruby: &Ruby, text: RString) -> Result<RString, Error> {
+    let key = vm::read(ruby, [text], |[text]| {
+        chacha20blake3::decode_key(&String::from_utf8_lossy(text))
+    })?;
     Ok(frozen(ruby.str_from_slice(&key)))
 }
 
@@ -50,18 +67,6 @@ fn threads(ruby: &Ruby) -> Result<usize, Error> {
 }
 
 fn set_threads(ruby: &Ruby, threads: Integer) -> Result<(), Error> {
-    let threads = count(ruby, "threads", threads)?;
+    let threads = unsigned(ruby, "threads", threads)?;
     error::call(ruby, || chacha20blake3::set_threads(threads))
-}
-
-/// A number that the core cannot even be given is an `ArgumentError`, like those it refuses.
-fn count(ruby: &Ruby, name: &str, value: Integer) -> Result<usize, Error> {
-    value.to_usize().map_err(|_| {
-        Error::new(ruby.exception_arg_error(), format!("{name} is out of range: got {value}"))
-    })
-}
-
-fn frozen(string: RString) -> RString {
-    string.freeze();
-    string
 }

@@ -6,13 +6,19 @@
 #![expect(missing_docs, reason = "`magnus::init` generates the one public item")]
 
 mod cipher;
+mod convert;
 mod error;
 mod functions;
+mod hazmat;
+mod keyring;
 mod stream;
 #[allow(unsafe_code)]
 mod vm;
 
+use chacha20blake3::Algorithm;
 use magnus::{Error, Module, Ruby};
+
+use crate::convert::frozen;
 
 #[magnus::init(name = "chacha20blake3")]
 fn init(ruby: &Ruby) -> Result<(), Error> {
@@ -22,9 +28,14 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     module.const_set("KEY_SIZE", chacha20blake3::KEY_SIZE)?;
     module.const_set("NONCE_SIZE", chacha20blake3::NONCE_SIZE)?;
     module.const_set("TAG_SIZE", chacha20blake3::TAG_SIZE)?;
+    let name = |algorithm: &Algorithm| frozen(ruby.str_new(algorithm.name()));
+    module.const_set("DEFAULT_ALGORITHM", name(&Algorithm::default()))?;
+    module.const_set("ALGORITHMS", frozen(ruby.ary_from_iter(Algorithm::ALL.iter().map(name))))?;
 
     error::init(ruby);
     functions::init(ruby, module)?;
+    hazmat::init(module)?;
     cipher::init(ruby, module)?;
+    keyring::init(ruby, module)?;
     stream::init(ruby, module)
 }

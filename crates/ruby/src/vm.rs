@@ -71,8 +71,20 @@ pub(crate) fn read<const N: usize, T: Send>(
     inputs: [RString; N],
     work: impl FnOnce([&[u8]; N]) -> CoreResult<T> + Send,
 ) -> Result<T, Error> {
+    let gvl = Gvl::for_work_on(inputs);
     // SAFETY: the body does not allocate.
-    unsafe { lend(ruby, inputs, |gvl, bytes| gvl.run(ruby, || work(bytes))) }
+    unsafe { lend(ruby, gvl, inputs, |bytes| gvl.run(ruby, || work(bytes))) }
+}
+
+/// Like `read`, for work that is never worth releasing the GVL for.
+#[inline]
+pub(crate) fn peek<T>(
+    ruby: &Ruby,
+    input: RString,
+    work: impl FnOnce(&[u8]) -> CoreResult<T> + Send,
+) -> Result<T, Error> {
+    // SAFETY: the body does not allocate.
+    unsafe { lend(ruby, Gvl::Keep, [input], |[bytes]| error::call(ruby, || work(bytes))) }
 }
 
 /// Runs `work` on the bytes of `inputs` and of a new String, all `len` of which it must write.
@@ -86,7 +98,10 @@ pub(crate) fn write<const N: usize, T: Send>(
     new_string(ruby, len, |out| read(ruby, inputs, |bytes| work(bytes, out)))
 }
 
-/// Has `verify` check a message, and allocates its plaintext only if it is genuine.
+/// Has `verify` check a message, and allocates its plaintext only if that passes.
+///
+/// AES checks the tag as it decrypts, in the second step. Until that succeeds the output is on our
+/// stack or in a hidden String, and the core zeroes it if it fails.
 #[inline]
 pub(crate) fn decrypt<const N: usize, K: Sync>(
     ruby: &Ruby,
@@ -94,7 +109,8 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
     inputs: [RString; N],
     verify: impl for<'a> FnOnce(&'a K, [&'a [u8]; N]) -> CoreResult<Decryption<'a>> + Send,
 ) -> Result<RString, Error> {
-    let body = |gvl: Gvl, bytes: [&[u8]; N]| {
+    let gvl = Gvl::for_work_on(inputs);
+    let body = |bytes: [&[u8]; N]| {
         // Not returned from `run`: each `Result` on the way would be another copy of its keys.
         let mut checked = None;
         let len = gvl.run(ruby, || Ok(checked.insert(verify(keys, bytes)?).plaintext_len()))?;
@@ -104,25 +120,23 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
     };
     // SAFETY: only the ciphertext is read after `verify`. `new_string` allocates before that read
     // only for an immovable length, and the ciphertext is at least as long.
-    let (plaintext, _) = unsafe { lend(ruby, inputs, body) }?;
+    let (plaintext, _) = unsafe { lend(ruby, gvl, inputs, body) }?;
     Ok(plaintext)
 }
 
-/// Lends `body` the bytes of `inputs`, and tells it whether they are worth releasing the GVL for.
+/// Lends `body` the bytes of `inputs`.
 ///
 /// # Safety
 ///
-/// `body` must run no Ruby code except through `Gvl::run`, and once it has allocated a Ruby object
+/// `body` must run no Ruby code except through `gvl.run`, and once it has allocated a Ruby object
 /// it must not read an input shorter than `IMMOVABLE_FROM`.
 #[inline]
 unsafe fn lend<const N: usize, T>(
     ruby: &Ruby,
+    gvl: Gvl,
     inputs: [RString; N],
-    body: impl FnOnce(Gvl, [&[u8]; N]) -> Result<T, Error>,
+    body: impl FnOnce([&[u8]; N]) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let total = inputs.into_iter().map(len).fold(0, usize::saturating_add);
-    let gvl = if total < RELEASE_GVL_FROM { Gvl::Keep } else { Gvl::Release };
-
     let snapshots;
     let bytes = if matches!(gvl, Gvl::Keep) && !inputs.into_iter().any(is_locked) {
         // SAFETY: nothing can change the Strings, and they are pinned until after `body`.
@@ -131,7 +145,7 @@ unsafe fn lend<const N: usize, T>(
         snapshots = Snapshot::of_each(ruby, inputs)?;
         snapshots.each_ref().map(Snapshot::bytes)
     };
-    let result = body(gvl, bytes);
+    let result = body(bytes);
     for input in &inputs {
         pin_until_here(input);
     }
@@ -244,6 +258,12 @@ enum Gvl {
 }
 
 impl Gvl {
+    #[inline]
+    fn for_work_on<const N: usize>(inputs: [RString; N]) -> Self {
+        let total = inputs.into_iter().map(len).fold(0, usize::saturating_add);
+        if total < RELEASE_GVL_FROM { Self::Keep } else { Self::Release }
+    }
+
     #[inline]
     fn run<T: Send>(
         self,

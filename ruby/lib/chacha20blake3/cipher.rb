@@ -10,6 +10,8 @@ module ChaCha20Blake3
   #   sealed = cipher.seal("a secret", aad: "user 42")
   #   cipher.open(sealed, aad: "user 42") # => "a secret"
   #
+  # @!attribute [r] algorithm
+  #   @return [String] the name of the algorithm
   # @!attribute [r] key_size
   #   @return [Integer] the length of a key
   # @!attribute [r] nonce_size
@@ -19,16 +21,19 @@ module ChaCha20Blake3
   class Cipher
     include KeyHolder
 
-    # @param key [String] 32 secret bytes; this call freezes the String
+    # @param key [String] 32 secret bytes, or 16 for "aes-128-gcm"; this call freezes the String
+    # @param algorithm [String] one of `ALGORITHMS`
     # @return [Cipher]
-    # @raise [ArgumentError] if the key has another length
-    def self.new(key) = native_new(key)
+    # @raise [ArgumentError] if the key has another length, or the algorithm is unknown
+    def self.new(key, algorithm: DEFAULT_ALGORITHM) = native_new(key, algorithm)
 
     # Encrypts under a fresh random nonce, which becomes part of the result.
     #
     # @param plaintext [String]
     # @param aad [String] associated data: authenticated, but neither encrypted nor stored
     # @return [String] the nonce, the ciphertext and the tag
+    # @raise [ArgumentError] with AES-GCM or "chacha20-poly1305", whose random nonces are safe for
+    #   only 2**32 messages
     def seal(plaintext, aad: "") = native_seal(plaintext, aad)
 
     # Checks and decrypts a result of {#seal}.
@@ -46,7 +51,7 @@ module ChaCha20Blake3
     # Encrypts under a nonce of your choice. Two messages under one key and nonce reveal each other,
     # so prefer {#seal} or a {Stream}.
     #
-    # @param nonce [String] 24 bytes, never used before with this key
+    # @param nonce [String] {#nonce_size} bytes, never used before with this key
     # @param plaintext [String]
     # @param aad [String] associated data: authenticated, but neither encrypted nor stored
     # @return [String] the ciphertext and the tag
@@ -71,7 +76,7 @@ module ChaCha20Blake3
     #
     # @param nonce [String]
     # @param ciphertext [String]
-    # @param tag [String] 32 bytes
+    # @param tag [String] {#tag_size} bytes
     # @param aad [String]
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine

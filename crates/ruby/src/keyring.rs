@@ -1,0 +1,69 @@
+//! `ChaCha20Blake3::Keyring`.
+
+use magnus::prelude::*;
+use magnus::r_hash::ForEach;
+use magnus::typed_data::Obj;
+use magnus::{Error, Integer, RClass, RHash, RModule, RString, Ruby, TypedData, method};
+use zeroize::Zeroizing;
+
+use crate::vm::{self, Receiver};
+use crate::{convert, error};
+
+#[magnus::wrap(class = "ChaCha20Blake3::Keyring", free_immediately, frozen_shareable, size)]
+struct Keyring(chacha20blake3::Keyring);
+
+type This = Receiver<Keyring>;
+
+pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
+    let class = module.define_class("Keyring", ruby.class_object())?;
+    class.singleton_class()?.define_private_method("native_new", method!(new, 3))?;
+    class.define_method("algorithm", method!(|this: This| this.0.algorithm().name(), 0))?;
+    class.define_method("current", method!(|this: This| this.0.current(), 0))?;
+    class.define_method("ids", method!(|this: This| this.0.ids().collect::<Vec<_>>(), 0))?;
+    class.define_private_method("native_seal", method!(seal, 2))?;
+    class.define_private_method("native_open", method!(open, 2))?;
+    class.define_private_method("native_stale?", method!(is_stale, 1))?;
+    // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
+    Keyring::class(ruby);
+    Ok(())
+}
+
+fn new(
+    ruby: &Ruby,
+    class: RClass,
+    keys: RHash,
+    current: Integer,
+    algorithm: RString,
+) -> Result<Obj<Keyring>, Error> {
+    let algorithm = convert::algorithm(ruby, algorithm)?;
+    let current = convert::unsigned(ruby, "current", current)?;
+    // Copies, since converting a later entry can run Ruby code that changes an earlier one.
+    let mut copies = Vec::new();
+    keys.foreach(|id: Integer, key: RString| {
+        let id: u32 = convert::unsigned(ruby, "key id", id)?;
+        copies.push((id, vm::peek(ruby, key, |key| Ok(Zeroizing::new(key.to_vec())))?));
+        Ok(ForEach::Continue)
+    })?;
+    let keys = copies.iter().map(|(id, key)| (*id, key.as_slice()));
+    let ring =
+        error::call(ruby, || chacha20blake3::Keyring::with_algorithm(algorithm, keys, current))?;
+    Ok(convert::frozen(ruby.obj_wrap_as(Keyring(ring), class)))
+}
+
+fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
+    let ring = &this.0;
+    let len = vm::len(plaintext) + ring.overhead();
+    let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
+        ring.seal_into(plaintext, aad, out)
+    })?;
+    Ok(sealed)
+}
+
+fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
+    vm::decrypt(ruby, &this.0, [sealed, aad], |ring, [sealed, aad]| ring.begin_open(sealed, aad))
+}
+
+fn is_stale(ruby: &Ruby, this: This, sealed: RString) -> Result<bool, Error> {
+    let ring = &this.0;
+    vm::peek(ruby, sealed, |sealed| ring.is_stale(sealed))
+}
