@@ -11,7 +11,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 # The steps share one cargo directory, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
 .PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
-	test-install lint clippy bench bench-rust bench-ruby
+	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms
 
 demo: compile
 	$(RUN_RUBY) examples/demo.rb
@@ -68,7 +68,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby
+bench: bench-rust bench-ruby bench-ruby-algorithms
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -77,3 +77,7 @@ bench-rust:
 bench-ruby: compile
 	@scripts/setup rbnacl
 	$(call record,$(RUN_RUBY) bench/ruby/aead.rb)
+
+bench-ruby-algorithms: compile
+	@scripts/setup rbnacl
+	$(call record,$(RUN_RUBY) bench/ruby/algorithms.rb)

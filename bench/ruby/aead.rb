@@ -10,10 +10,13 @@ require "chacha20blake3"
 require "openssl"
 require_relative "rivals"
 
-SIZES = ENV["SIZES"]&.split(",")&.map { Integer(_1) } ||
-        [64, 256, 1 << 10, 1500, 4 << 10, 10_000, 16 << 10, 64 << 10, 300_001, 1 << 20, 64 << 20]
-# Each table's operation and bytes of AAD.
-TABLES = [["encrypt", 0], ["decrypt", 0], ["encrypt", 13], ["decrypt", 13], ["seal", 0], ["open", 0]].freeze
+CHOSEN_SIZES = ENV["SIZES"]&.split(",")&.map { Integer(_1) }
+MANY_SIZES = [64, 256, 1 << 10, 1500, 4 << 10, 10_000, 16 << 10, 64 << 10, 300_001, 1 << 20, 64 << 20].freeze
+FEW_SIZES = [64, 1500, 16 << 10, 1 << 20].freeze
+# Each table's operation, bytes of AAD and message sizes.
+TABLES = [["encrypt", 0, MANY_SIZES], ["decrypt", 0, MANY_SIZES],
+          ["encrypt", 13, FEW_SIZES], ["decrypt", 13, FEW_SIZES],
+          ["seal", 0, FEW_SIZES], ["open", 0, FEW_SIZES]].freeze
 
 tables = TABLES.select { |operation, _| ARGV.empty? || ARGV.include?(operation) }
 abort "The operations are #{TABLES.map(&:first).uniq.join(', ')}." if tables.empty?
@@ -26,18 +29,14 @@ rivals = {
   "OpenSSL ChaCha20-Poly1305" => Rivals::OpenSsl.new("chacha20-poly1305"),
   "OpenSSL AES-256-GCM" => Rivals::OpenSsl.new("aes-256-gcm")
 }
-begin
-  require "rbnacl"
-  rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new
-rescue LoadError
-  Harness.note "RbNaCl is left out of Ruby #{RUBY_VERSION}, which cannot load it."
-end
+rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new if Rivals::Sodium.load
 old_gem = ENV.fetch("OLD_GEM", nil)
 rivals["Old gem"] = Harness::Subprocess.new("-I", old_gem, File.join(__dir__, "old_gem.rb")) if old_gem
 
-tables.each do |operation, aad_size|
-  title = "Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}#{", with #{aad_size} bytes of AAD" if aad_size.positive?}"
-  SIZES.each do |size|
+tables.each do |operation, aad_size, sizes|
+  title = "Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}"
+  title += ", with #{aad_size} bytes of AAD" if aad_size.positive?
+  (CHOSEN_SIZES || sizes).each do |size|
     Harness.record(title, rivals.transform_values { _1.timer(operation, size, aad_size) }, bytes: size)
   end
 end

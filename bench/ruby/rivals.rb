@@ -35,10 +35,10 @@ module Rivals
 
   # The calls that every version of the chacha20blake3 gem has.
   class OldGem < WithoutSeal
-    def initialize
-      super
-      key, @nonce = ChaCha20Blake3.generate_key_and_nonce
-      @cipher = ChaCha20Blake3::Cipher.new(key)
+    def initialize(**options)
+      super()
+      key, @nonce = ChaCha20Blake3.generate_key_and_nonce(**options)
+      @cipher = ChaCha20Blake3::Cipher.new(key, **options)
     end
 
     def encrypt(plaintext, aad)
@@ -62,8 +62,8 @@ module Rivals
 
   # This gem, on a given number of threads.
   class Ours < OldGem
-    def initialize(threads)
-      super()
+    def initialize(threads, **options)
+      super(**options)
       @threads = threads
     end
 
@@ -85,6 +85,15 @@ module Rivals
 
   # libsodium's XChaCha20-Poly1305.
   class Sodium < WithoutSeal
+    # Whether this Ruby has RbNaCl. If not, the report says so.
+    def self.load
+      require "rbnacl"
+      true
+    rescue LoadError
+      Harness.note "RbNaCl is left out of Ruby #{RUBY_VERSION}, which cannot load it."
+      false
+    end
+
     def initialize
       super
       @cipher = RbNaCl::AEAD::XChaCha20Poly1305IETF.new(Random.bytes(32))
@@ -108,7 +117,7 @@ module Rivals
   class OpenSsl < Rival
     def initialize(name)
       super()
-      key = Random.bytes(32)
+      key = OpenSSL::Cipher.new(name).then { Random.bytes(_1.key_len) }
       @nonce = Random.bytes(12)
       @encryptor = OpenSSL::Cipher.new(name).encrypt.tap { _1.key = key }
       @decryptor = OpenSSL::Cipher.new(name).decrypt.tap { _1.key = key }

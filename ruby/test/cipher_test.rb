@@ -7,6 +7,21 @@ class CipherTest < TestCase
     assert_equal [32, 24, 32], [cipher.key_size, cipher.nonce_size, cipher.tag_size]
   end
 
+  def test_the_algorithms_and_the_default
+    assert_equal LENGTHS.keys, ChaCha20Blake3::ALGORITHMS
+    assert Ractor.shareable?(ChaCha20Blake3::ALGORITHMS)
+    assert_equal "chacha20-blake3", Cipher.new(KEY).algorithm
+    assert_equal "aes-256-gcm", Cipher.new(KEY, algorithm: "AES-256-GCM").algorithm
+  end
+
+  def test_an_unknown_algorithm_gets_the_list
+    ["aes-256-cbc", "", "\xff"].each do |algorithm|
+      assert_includes argument_error { Cipher.new(KEY, algorithm:) }, LENGTHS.keys.join(", ")
+      assert_raises(ArgumentError) { ChaCha20Blake3.generate_key(algorithm:) }
+    end
+    assert_raises(TypeError) { Cipher.new(KEY, algorithm: nil) }
+  end
+
   def test_new_freezes_a_key_that_it_accepts
     assert_predicate KEY.dup.tap { Cipher.new(_1) }, :frozen?
     short = +"short"
@@ -70,8 +85,4 @@ class CipherTest < TestCase
     subclass = Class.new(Cipher) { def seal(plaintext) = super(plaintext, aad: "fixed") }
     assert_equal "text", cipher.open(subclass.new(KEY).seal("text"), aad: "fixed")
   end
-
-  private
-
-  def argument_error(&) = assert_raises(ArgumentError, &).message
 end

@@ -37,19 +37,10 @@ module AeadContract
 
   def test_every_change_is_refused_in_the_same_words
     message = encrypt(bytes(70))
-    forgeries = Array.new(message.bytesize) { flip(message, _1) }
+    forgeries = (id_size...message.bytesize).map { flip(message, _1) }
     forgeries += (32...message.bytesize).map { message[0, _1] } << "#{message}\0"
     errors = forgeries.map { |forgery| assert_raises(TestCase::DecryptionError) { decrypt(forgery) } }
     assert_equal 1, errors.map(&:message).uniq.size
-  end
-
-  def test_forgery_allocates_no_output
-    [TestCase::LARGE / 2, TestCase::LARGE * 2].each do |size|
-      message = encrypt(bytes(size))
-      forgery = flip(message, size / 2)
-      assert_operator allocated { decrypt(message) }, :>, size / 2
-      assert_operator allocated { assert_raises(TestCase::DecryptionError) { decrypt(forgery) } }, :<, 50_000
-    end
   end
 
   def test_text_in_any_encoding_is_its_bytes
@@ -99,6 +90,23 @@ module AeadContract
 
   private
 
+  # How many bytes at the start of a message name its key.
+  def id_size = 0
+end
+
+# AES checks the tag as it decrypts, so it cannot promise this. MemoryTest has what it does promise.
+module VerifiesFirst
+  def test_forgery_allocates_no_output
+    [TestCase::LARGE / 2, TestCase::LARGE * 2].each do |size|
+      message = encrypt(bytes(size))
+      forgery = flip(message, size / 2)
+      assert_operator allocated { decrypt(message) }, :>, size / 2
+      assert_operator allocated { assert_raises(TestCase::DecryptionError) { decrypt(forgery) } }, :<, 50_000
+    end
+  end
+
+  private
+
   def allocated
     GC.start
     GC.disable
@@ -110,37 +118,51 @@ module AeadContract
   end
 end
 
-class SealContractTest < TestCase
-  include AeadContract
-
-  def overhead = 56
+module SealCalls
+  def overhead = cipher.nonce_size + cipher.tag_size
   def encrypt(...) = cipher.seal(...)
   def decrypt(...) = cipher.open(...)
 end
 
-class EncryptContractTest < TestCase
-  include AeadContract
-
-  def overhead = 32
-  def encrypt(...) = cipher.encrypt(NONCE, ...)
-  def decrypt(...) = cipher.decrypt(NONCE, ...)
+module EncryptCalls
+  def overhead = cipher.tag_size
+  def encrypt(...) = cipher.encrypt(nonce, ...)
+  def decrypt(...) = cipher.decrypt(nonce, ...)
 end
 
-class DetachedContractTest < TestCase
-  include AeadContract
-
-  def overhead = 32
+module DetachedCalls
+  def overhead = cipher.tag_size
 
   # The tag goes in front, since Ruby can take a String's tail without copying it.
-  def encrypt(...) = cipher.encrypt_detached(NONCE, ...).reverse.join
+  def encrypt(...) = cipher.encrypt_detached(nonce, ...).reverse.join
 
   def decrypt(message, **options)
-    cipher.decrypt_detached(NONCE, message[32..], message[0, 32], **options)
+    cipher.decrypt_detached(nonce, message[overhead..], message[0, overhead], **options)
+  end
+end
+
+module KeyringCalls
+  def id_size = 4
+  def overhead = id_size + cipher.nonce_size + cipher.tag_size
+  def encrypt(...) = ring.seal(...)
+  def decrypt(...) = ring.open(...)
+end
+
+ChaCha20Blake3::ALGORITHMS.each do |algorithm|
+  calls = [EncryptCalls, DetachedCalls]
+  calls += [SealCalls, KeyringCalls] if TestCase::SEALING.include?(algorithm)
+  calls.each do |call|
+    TestCase.for_algorithm(algorithm, call) do
+      include AeadContract
+      include VerifiesFirst unless algorithm.start_with?("aes")
+      include call
+    end
   end
 end
 
 class StreamContractTest < TestCase
   include AeadContract
+  include VerifiesFirst
 
   def overhead = 32
   def encrypt(...) = new_stream.encrypt(...)

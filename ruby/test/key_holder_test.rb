@@ -7,6 +7,7 @@ class KeyHolderTest < TestCase
   def test_inspect_shows_no_secret
     assert_equal "#<ChaCha20Blake3::Cipher>", cipher.inspect
     assert_equal "#<ChaCha20Blake3::Stream message_index=1>", new_stream.tap { _1.encrypt("") }.inspect
+    assert_equal "#<ChaCha20Blake3::Keyring ids=[1, 7] current=7>", ring.inspect
     holders.each { assert_empty _1.instance_variables }
   end
 
@@ -25,10 +26,10 @@ class KeyHolderTest < TestCase
   end
 
   def test_cannot_exist_without_a_key
-    [Cipher, Stream].each { |type| assert_raises(TypeError) { type.allocate } }
+    [Cipher, Keyring, Stream].each { |type| assert_raises(TypeError) { type.allocate } }
   end
 
   private
 
-  def holders = [cipher, new_stream]
+  def holders = [cipher, ring, new_stream]
 end

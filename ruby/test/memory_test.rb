@@ -36,6 +36,44 @@ class MemoryTest < TestCase
     RUBY
   end
 
+  # AES decrypts before it knows that the tag is wrong. The child is given only ciphertext, and
+  # searches its own heap and stack; the genuine message shows that the search can find plaintext.
+  def test_a_forgery_leaves_no_plaintext_in_memory
+    skip "memory is read from Linux's /proc" unless RUBY_PLATFORM.include?("linux")
+
+    messages = LENGTHS.flat_map do |algorithm, (key_size, nonce_size)|
+      key = KEY[0, key_size]
+      nonce = NONCE[0, nonce_size]
+      [1000, 5000, LARGE].map do |size|
+        ciphertext = Cipher.new(key, algorithm:).encrypt(nonce, "\xa7" * size)
+        [algorithm, key, nonce, ciphertext]
+      end
+    end
+    output = run_ruby("-rchacha20blake3", "-e", <<~'RUBY', stdin_data: Marshal.dump(messages))
+      def plaintext_in_memory?
+        File.foreach("/proc/self/maps").grep(/ rw-p \h+ 00:00 /).any? do |line|
+          from, to = line.split(/[- ]/, 3).first(2).map(&:hex)
+          memory = File.binread("/proc/self/mem", to - from, from)
+          memory.match?(/\xa7{256}/n).tap { memory.clear }
+        end
+      end
+
+      GC.disable
+      calls = Marshal.load($stdin.binmode).map do |algorithm, key, nonce, ciphertext|
+        ->(aad) { ChaCha20Blake3::Cipher.new(key, algorithm:).decrypt(nonce, ciphertext, aad:) }
+      end
+      refused = calls.count do |call|
+        !call.call("wrong")
+      rescue ChaCha20Blake3::DecryptionError
+        true
+      end
+      print refused, " ", plaintext_in_memory?, " "
+      calls.last.call("")
+      print plaintext_in_memory?
+    RUBY
+    assert_equal "#{messages.size} false true", output
+  end
+
   def test_a_large_call_needs_memory_only_for_its_result
     skip "peak memory is read from Linux's /proc" unless RUBY_PLATFORM.include?("linux")
 

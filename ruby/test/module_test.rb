@@ -44,6 +44,26 @@ class ModuleTest < TestCase
     assert_match(/UTF-8/, assert_raises(ArgumentError) { ChaCha20Blake3.derive_key("\xff", KEY) }.message)
   end
 
+  def test_a_key_survives_as_text
+    [KEY, KEY[0, 16]].each do |key|
+      text = ChaCha20Blake3.encode_key(key)
+      assert_match(/\Accb3-key1[a-z0-9]+\z/, text)
+      decoded = [text, " #{text.upcase}\r\n"].map { ChaCha20Blake3.decode_key(_1) }
+      assert_equal [key, key], decoded
+      assert(decoded.all? { _1.frozen? && _1.encoding == Encoding::BINARY })
+    end
+  end
+
+  def test_bad_key_text_is_refused_and_not_shown
+    text = ChaCha20Blake3.encode_key(KEY)
+    [text.chop, flip(text, 20), "#{text}\xff", "#{text}\n#{text}", hex(KEY), KEY, ""].each do |bad|
+      refute_includes argument_error { ChaCha20Blake3.decode_key(bad) }, text[10, 8]
+    end
+    assert_match(/decode it first/, argument_error { Cipher.new(text) })
+    assert_match(/16 or 32.*31/, argument_error { ChaCha20Blake3.encode_key(KEY.chop) })
+    assert_raises(TypeError) { ChaCha20Blake3.decode_key(nil) }
+  end
+
   def test_threads_can_be_set
     default = ChaCha20Blake3.threads
     ChaCha20Blake3.threads = 3

@@ -4,8 +4,8 @@ require_relative "test_helper"
 
 # Each script has a process to itself, because a first Ractor changes how the whole VM runs.
 class RactorTest < TestCase
-  def test_ciphers_and_streams_are_shareable
-    [cipher, new_stream].each do |holder|
+  def test_key_holders_are_shareable
+    [cipher, ring, new_stream].each do |holder|
       assert Ractor.shareable?(holder)
       assert_same holder, Ractor.make_shareable(holder)
     end
@@ -16,6 +16,13 @@ class RactorTest < TestCase
       results = [100, #{LARGE}].map { |size| shared.open(shared.seal("x" * size)) == "x" * size }
       begin; shared.open(""); rescue ChaCha20Blake3::DecryptionError; results << :refused; end
       results.inspect
+    RUBY
+  end
+
+  def test_ractors_share_a_keyring
+    ring = "ChaCha20Blake3::Keyring.new({ 1 => 'k' * 32 }, current: 1, algorithm: 'aes-256-gcm-siv')"
+    assert_equal "true\n" * 4, run_ractors(<<~RUBY, ring)
+      ([100] * 1000 << #{LARGE}).all? { |size| shared.open(shared.seal("x" * size)) == "x" * size }
     RUBY
   end
 

@@ -24,9 +24,34 @@ class TestCase < Minitest::Test
   SIZES = [0, 1, 23, 24, 615, 616, 640, 967, 968, 991, 992, 1023, 1024, 1025, 70_001,
            LARGE - 25, LARGE - 24, LARGE + 1].freeze
 
+  # The lengths of each algorithm's key, nonce and tag.
+  LENGTHS = {
+    "chacha20-blake3" => [32, 24, 32], "chacha20-poly1305" => [32, 12, 16],
+    "xchacha20-poly1305" => [32, 24, 16], "aes-256-gcm" => [32, 12, 16],
+    "aes-128-gcm" => [16, 12, 16], "aes-256-gcm-siv" => [32, 12, 16]
+  }.freeze
+  SEALING = %w[chacha20-blake3 xchacha20-poly1305 aes-256-gcm-siv].freeze
+
+  # Defines a test class whose `key`, `nonce`, `cipher` and `ring` are those of `algorithm`.
+  def self.for_algorithm(algorithm, topic, &)
+    test = Object.const_set("#{topic}#{algorithm.split('-').map(&:capitalize).join}Test", Class.new(self))
+    test.define_method(:algorithm) { algorithm }
+    test.class_eval(&)
+  end
+
   private
 
-  def cipher = @cipher ||= Cipher.new(KEY)
+  def algorithm = "chacha20-blake3"
+
+  def key = KEY[0, LENGTHS.fetch(algorithm)[0]]
+
+  def nonce = NONCE[0, LENGTHS.fetch(algorithm)[1]]
+
+  def cipher = @cipher ||= Cipher.new(key, algorithm:)
+
+  def ring = @ring ||= Keyring.new({ 7 => key, 1 => key.reverse }, current: 7, algorithm:)
+
+  def argument_error(&) = assert_raises(ArgumentError, &).message
 
   def new_stream = Stream.new(KEY, NONCE)
 

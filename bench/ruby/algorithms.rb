@@ -1,0 +1,27 @@
+# frozen_string_literal: true
+
+# Times each standard cipher beside the same one in OpenSSL or RbNaCl.
+
+require "chacha20blake3"
+require "openssl"
+require_relative "rivals"
+
+SIZES = { "64 B" => 64, "16 KiB" => 16 << 10, "1 MiB" => 1 << 20 }.freeze
+THREADS = ChaCha20Blake3.threads
+
+Harness.note "Ruby #{RUBY_VERSION}, #{OpenSSL::OPENSSL_LIBRARY_VERSION}."
+Harness.note "OpenSSL has AES-GCM-SIV only from version 3.2, so it is timed alone."
+
+peers = %w[aes-256-gcm aes-128-gcm chacha20-poly1305].to_h { [_1, { "OpenSSL" => Rivals::OpenSsl.new(_1) }] }
+peers["xchacha20-poly1305"] = Rivals::Sodium.load ? { "RbNaCl" => Rivals::Sodium.new } : {}
+peers["aes-256-gcm-siv"] = {}
+
+%w[encrypt decrypt].product(peers.keys, SIZES.to_a) do |operation, algorithm, (label, size)|
+  rivals = { "Ours" => Rivals::Ours.new(THREADS, algorithm:), **peers[algorithm] }
+  # Only the ChaCha20 ciphers share a message between threads, and only a large one.
+  threaded = algorithm.include?("chacha") && size >= 1 << 20
+  rivals["Ours, 1 thread"] = Rivals::Ours.new(1, algorithm:) if threaded
+  Harness.record("Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}, standard ciphers",
+                 rivals.transform_values { _1.timer(operation, size, 0) },
+                 row: "#{algorithm}, #{label}", bytes: size)
+end
