@@ -109,6 +109,11 @@ pub enum Error {
     #[error(transparent)]
     Key(#[from] crate::KeyError),
 
+    /// An encrypted file cannot be read or written.
+    #[cfg(feature = "file")]
+    #[error(transparent)]
+    File(#[from] crate::file::FileError),
+
     /// `CHACHA20BLAKE3_BACKEND` names no backend that this CPU can run.
     #[error("CHACHA20BLAKE3_BACKEND must name a backend that this CPU can run: {}", List(Backend::available().map(Backend::name)))]
     BackendVariable,
@@ -124,7 +129,7 @@ pub enum Error {
 
     /// The object was inherited through `fork`, so the parent may use the same nonces.
     #[error(
-        "cannot encrypt with a stream inherited through fork, since the parent would use the same nonces; start a new one with a new key or nonce"
+        "cannot encrypt with a stream or writer inherited through fork, since the parent would use the same nonces; start a new one"
     )]
     Forked,
 
@@ -155,6 +160,8 @@ impl Error {
             Self::StreamExhausted | Self::Forked => ErrorKind::State,
             #[cfg(feature = "std")]
             Self::Random(_) => ErrorKind::System,
+            #[cfg(feature = "file")]
+            Self::File(error) => error.kind(),
             _ => ErrorKind::Argument,
         }
     }

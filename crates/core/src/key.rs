@@ -19,6 +19,11 @@ impl Key {
         Self(Zeroizing::new(vec![0; len].into()))
     }
 
+    #[cfg(feature = "file")]
+    pub(crate) fn copy_of(parts: &[&[u8]]) -> Self {
+        Self(Zeroizing::new(parts.concat().into()))
+    }
+
     pub(crate) fn random(len: usize) -> Result<Self> {
         let mut key = Self::zeroed(len);
         crate::os::random(&mut key.0)?;

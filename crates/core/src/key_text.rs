@@ -99,6 +99,16 @@ pub enum KeyError {
     WrongKind { line: usize, expected: KeyKind, found: KeyKind },
     #[error("the key on line {line} fails its checksum: it is mistyped or cut short")]
     Mistyped { line: usize },
+    #[error("the public key has low order, so the shared secret would be zero")]
+    LowOrder,
+    #[error("the file is not UTF-8 text")]
+    NotText,
+    #[error("the file is longer than {0} bytes, so it is not a key or passphrase file")]
+    TooLong(usize),
+    #[error("passphrase must not be empty")]
+    EmptyPassphrase,
+    #[error("a passphrase file must have one line, but line {line} has more text")]
+    PassphraseLines { line: usize },
 }
 
 /// Checks that `key` could be any algorithm's.

@@ -22,7 +22,8 @@
 //!
 //! # Features
 //!
-//! `aes`, on by default, links AWS-LC for AES-GCM and AES-GCM-SIV.
+//! Both on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV, and `file` adds
+//! [encrypted files](file) of any size.
 //!
 //! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
 //! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.
@@ -37,7 +38,11 @@ mod bytes;
 mod cipher;
 mod decryption;
 mod error;
+#[cfg(feature = "file")]
+pub mod file;
 pub mod hazmat;
+#[cfg(feature = "file")]
+mod identity;
 #[cfg(feature = "std")]
 mod key;
 #[cfg(feature = "std")]
@@ -61,6 +66,8 @@ pub use bytes::{Bytes, Nonce, Tag};
 pub use cipher::Cipher;
 pub use decryption::Decryption;
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "file")]
+pub use identity::{Identity, Recipient};
 #[cfg(feature = "std")]
 pub use key::{Key, derive_key, generate_key, generate_nonce};
 #[cfg(feature = "std")]

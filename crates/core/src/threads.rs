@@ -4,6 +4,7 @@
 //! a worker to wake, or to finish another caller's job: only for pieces that are already under way.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -14,7 +15,7 @@ use crate::os::{Loan, PerProcess};
 pub(crate) const MAX: usize = 1024;
 
 /// Each thread must have this much to do to repay the cost of waking it.
-const MIN_SHARE: usize = 64 << 10;
+pub(crate) const MIN_SHARE: usize = 64 << 10;
 
 /// 0 until first used.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
@@ -67,7 +68,16 @@ pub(crate) fn map<P, R: Send>(
     pieces: impl ExactSizeIterator<Item = P> + Send,
     work: impl Fn(P) -> R + Sync,
 ) -> Vec<R> {
-    let threads = threads().unwrap_or(1).min(pieces.len().div_ceil(PIECES_PER_THREAD));
+    map_on(pieces.len().div_ceil(PIECES_PER_THREAD), pieces, work)
+}
+
+/// Like [`map`], on at most `limit` threads.
+pub(crate) fn map_on<P, R: Send>(
+    limit: usize,
+    pieces: impl ExactSizeIterator<Item = P> + Send,
+    work: impl Fn(P) -> R + Sync,
+) -> Vec<R> {
+    let threads = threads().unwrap_or(1).min(limit);
     let mut results: Vec<_> = (0..pieces.len()).map(|_| None).collect();
     let queue = Mutex::new(pieces.zip(&mut results));
     POOL.get().share(threads.saturating_sub(1), &|| {
@@ -78,6 +88,18 @@ pub(crate) fn map<P, R: Send>(
     });
     drop(queue);
     results.into_iter().map(|result| result.expect("a worker thread panicked")).collect()
+}
+
+/// Runs `job` on this thread, and on as many as `threads - 1` others if they come free in time.
+#[cfg(feature = "file")]
+pub(crate) fn together(threads: usize, job: impl Fn() + Sync) {
+    let unfinished = AtomicUsize::new(0);
+    POOL.get().share(threads - 1, &|| {
+        unfinished.fetch_add(1, Relaxed);
+        job();
+        unfinished.fetch_sub(1, Relaxed);
+    });
+    assert_eq!(unfinished.into_inner(), 0, "a worker thread panicked");
 }
 
 #[derive(Default)]
@@ -120,7 +142,8 @@ impl Pool {
         loop {
             if let Some(loan) = state.invitations.pop_front() {
                 drop(state);
-                loan.call();
+                // The job's owner notices the missing result; this worker lives on.
+                let _ = catch_unwind(AssertUnwindSafe(|| loan.call()));
                 state = lock(&self.state);
             } else {
                 state = self.invited.wait(state).unwrap_or_else(PoisonError::into_inner);

@@ -3,6 +3,7 @@
 mod backends;
 mod cipher;
 mod contract;
+mod file;
 mod keys;
 mod pinned;
 mod process;

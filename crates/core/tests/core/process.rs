@@ -9,7 +9,7 @@ use chacha20blake3::{Cipher, Error, Stream, generate_nonce};
 use crate::with_threads;
 
 /// Whether `check` holds in a forked child. A child that hangs is killed.
-fn holds_in_child(check: impl FnOnce() -> bool) -> bool {
+pub fn holds_in_child(check: impl FnOnce() -> bool) -> bool {
     // SAFETY: the child runs only `check`, and leaves without returning to the test harness.
     unsafe {
         let child = libc::fork();

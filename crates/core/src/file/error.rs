@@ -1,0 +1,119 @@
+//! What can go wrong with a file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, ErrorKind, KeyError};
+
+/// Why an encrypted file or a key file cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the variants and fields are")]
+pub enum FileError {
+    #[error("not a chacha20blake3 encrypted file")]
+    NotEncrypted,
+    #[error("the file has format version {0}, which needs a newer chacha20blake3")]
+    NewerVersion(u8),
+    #[error("no key fits this file, or its key slot is damaged; it opens with {opens_with}")]
+    NoKeyFits { opens_with: String },
+    #[error("wrong aad, or the header is damaged")]
+    WrongAad,
+    #[error("the header is damaged or past a limit: {0}")]
+    BadHeader(&'static str),
+    /// `at` counts bytes of the encrypted file: where the bad chunk starts, or the header ends.
+    #[error("the file is damaged or cut short at byte {at}")]
+    Damaged { at: u64 },
+
+    #[error("encrypting needs a key, a passphrase or a recipient")]
+    NoLock,
+    #[error("a file takes at most 64 keys and recipients, got {0}")]
+    TooManySlots(usize),
+    #[error("decrypting needs exactly one kind of secret: key, passphrase or identity")]
+    NotOneSecret,
+    #[error("chunk size must be a power of two from 4096 to 1048576, got {0}")]
+    ChunkSize(usize),
+    #[error("the output would overwrite the input while it is being read")]
+    OutputIsInput,
+    #[error("{} is a key file, and is never overwritten", .0.display())]
+    OutputIsKeyFile(PathBuf),
+    #[error("{}: {error}", path.display())]
+    KeyFile { path: PathBuf, error: KeyError },
+
+    #[error("an earlier call failed, so this file cannot be continued")]
+    Failed,
+    #[error("the job has not finished")]
+    Unfinished,
+
+    #[error("{}{error}", path.as_ref().map_or(String::new(), |path| format!("{}: ", path.display())))]
+    Io { path: Option<PathBuf>, error: io::Error },
+}
+
+impl FileError {
+    pub(crate) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::NotEncrypted
+            | Self::NewerVersion(_)
+            | Self::NoKeyFits { .. }
+            | Self::WrongAad
+            | Self::BadHeader(_)
+            | Self::Damaged { .. } => ErrorKind::Decryption,
+            Self::Failed | Self::Unfinished => ErrorKind::State,
+            Self::Io { .. } => ErrorKind::System,
+            _ => ErrorKind::Argument,
+        }
+    }
+}
+
+/// Names the file that an I/O error is about.
+pub(super) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| FileError::Io { path: Some(path.into()), error }.into()
+}
+
+/// `Read` and `Write` carry an [`Error`] inside an `io::Error`, and this takes it out again.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(|error| FileError::Io { path: None, error }.into())
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::File(FileError::Io { path: None, error }) => return error,
+            Error::File(FileError::Io { ref error, .. }) => error.kind(),
+            _ if error.kind() == ErrorKind::Decryption => io::ErrorKind::InvalidData,
+            _ => io::ErrorKind::Other,
+        };
+        Self::new(kind, error)
+    }
+}
+
+/// Makes a failure stick.
+#[derive(Default)]
+pub(super) struct Latch {
+    failed: bool,
+    damaged_at: Option<u64>,
+}
+
+impl Latch {
+    pub fn check(&self) -> crate::Result<()> {
+        match (self.failed, self.damaged_at) {
+            (false, _) => Ok(()),
+            (true, Some(at)) => Err(FileError::Damaged { at }.into()),
+            (true, None) => Err(FileError::Failed.into()),
+        }
+    }
+
+    /// Runs `work` unless an earlier one failed or panicked.
+    pub fn guard<T>(&mut self, work: impl FnOnce() -> crate::Result<T>) -> crate::Result<T> {
+        self.check()?;
+        self.failed = true;
+        let result = work();
+        match result {
+            Ok(_) => self.failed = false,
+            Err(Error::File(FileError::Damaged { at })) => self.damaged_at = Some(at),
+            Err(_) => {}
+        }
+        result
+    }
+}

@@ -1,0 +1,225 @@
+//! A destination that changes all at once or not at all.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::error::at;
+use super::job::STEP;
+use super::{FileError, key_file, platform};
+use crate::Result;
+
+/// How much is written before the disk is asked to start on it, which shortens the final sync.
+const WRITE_BACK_EVERY: u64 = 8 << 20;
+
+/// Who may read an output file. A replaced file never becomes more widely readable than it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Only its owner: for plaintext and keys.
+    Private,
+    /// Whoever the umask allows, or the replaced file did: for ciphertext.
+    Ordinary,
+}
+
+/// What to do if the destination is an existing regular file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Existing {
+    /// Fail with `AlreadyExists`.
+    Keep,
+    /// Replace it, unless it is write-protected or a key file.
+    Replace,
+}
+
+/// A file, pipe or device to write. Its errors name its path.
+///
+/// A file is written beside its destination, and takes its place only in [`commit`](Self::commit).
+/// On Linux it has no name until then, so even a killed process leaves nothing behind. A symlink
+/// is followed. A device or FIFO is written to directly.
+#[derive(Debug)]
+pub struct Output {
+    name: PathBuf,
+    /// `None` while a FIFO has no reader.
+    file: Option<File>,
+    staged: Option<Staged>,
+    waits_briefly: bool,
+}
+
+#[derive(Debug)]
+struct Staged {
+    destination: PathBuf,
+    existing: Existing,
+    /// `None` for a file without a name.
+    temporary: Option<TempPath>,
+    len: u64,
+    written_back: u64,
+}
+
+impl Output {
+    /// Prepares to write `path`.
+    pub fn create(path: impl AsRef<Path>, access: Access, existing: Existing) -> Result<Self> {
+        let path = path.as_ref();
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            metadata => Some(metadata.map_err(at(path))?),
+        };
+        let (file, staged) = match &old {
+            Some(old) if !old.is_file() => (platform::open_device(path).map_err(at(path))?, None),
+            Some(_) if existing == Existing::Replace && key_file::holds_secret(path) => {
+                return Err(FileError::OutputIsKeyFile(path.into()).into());
+            }
+            _ => {
+                let (file, staged) =
+                    Staged::new(path, old.as_ref(), access, existing).map_err(at(path))?;
+                (Some(file), Some(staged))
+            }
+        };
+        Ok(Self { name: path.into(), file, staged, waits_briefly: false })
+    }
+
+    /// Writes directly to a file that is already open, such as standard output. `name` is for errors.
+    pub fn from_file(file: File, name: impl Into<PathBuf>) -> Self {
+        platform::widen_pipe(&file);
+        Self { name: name.into(), file: Some(file), staged: None, waits_briefly: false }
+    }
+
+    /// Syncs a file and puts it in place.
+    pub fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        match (self.staged, self.file) {
+            (Some(staged), Some(file)) => staged.commit(&file),
+            (_, Some(file)) if platform::is_block_device(&file) => file.sync_all(),
+            _ => Ok(()),
+        }
+        .map_err(at(&self.name))
+    }
+
+    pub(super) fn file(&self) -> Option<&File> {
+        self.file.as_ref()
+    }
+
+    /// Makes a full pipe answer `WouldBlock` after a short wait.
+    pub(super) fn wait_briefly(&mut self) {
+        self.waits_briefly = true;
+    }
+
+    /// Runs `action` once the other end is there and has room.
+    fn when_ready<T>(&mut self, action: impl Fn(&mut File) -> io::Result<T>) -> io::Result<T> {
+        loop {
+            if self.file.is_none() {
+                self.file = platform::open_device(&self.name).map_err(at(&self.name))?;
+            }
+            let result = match &mut self.file {
+                Some(file) => match action(file) {
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                        platform::wait_to_write(file).and_then(|()| action(file))
+                    }
+                    result => result,
+                },
+                None => {
+                    std::thread::sleep(STEP);
+                    Err(ErrorKind::WouldBlock.into())
+                }
+            };
+            match result {
+                Err(error) if error.kind() == ErrorKind::WouldBlock && !self.waits_briefly => {}
+                result => return Ok(result.map_err(at(&self.name))?),
+            }
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        let len = self.when_ready(|file| file.write(data))?;
+        if let (Some(staged), Some(file)) = (&mut self.staged, &self.file) {
+            staged.len += len as u64;
+            if staged.len - staged.written_back >= WRITE_BACK_EVERY {
+                platform::start_write_back(file, staged.written_back..staged.len);
+                staged.written_back = staged.len;
+            }
+        }
+        Ok(len)
+    }
+
+    /// A FIFO is opened even if nothing was written, so that its reader sees the end.
+    fn flush(&mut self) -> io::Result<()> {
+        self.when_ready(File::flush)
+    }
+}
+
+impl Staged {
+    fn new(
+        path: &Path,
+        old: Option<&Metadata>,
+        access: Access,
+        existing: Existing,
+    ) -> io::Result<(File, Self)> {
+        match (old, existing) {
+            (Some(_), Existing::Keep) => return Err(platform::already_exists()),
+            (Some(_), Existing::Replace) => platform::check_writable(path)?,
+            (None, _) => {}
+        }
+        let destination = follow_links(std::path::absolute(path)?);
+        let directory = directory_of(&destination);
+        // A replacement starts private, and is opened up once its owner and group are settled.
+        let initial = if old.is_some() { Access::Private } else { access };
+        let (file, temporary) = match platform::create_unnamed(directory, initial) {
+            Some(file) => (file, None),
+            None => {
+                let (file, name) = beside(directory, |name| platform::create_new(name, initial))?;
+                (file, Some(name))
+            }
+        };
+        if let Some(old) = old {
+            platform::inherit_access(&file, &destination, old, access);
+        }
+        Ok((file, Self { destination, existing, temporary, len: 0, written_back: 0 }))
+    }
+
+    fn commit(self, file: &File) -> io::Result<()> {
+        file.sync_all()?;
+        let directory = directory_of(&self.destination);
+        match (self.temporary, self.existing) {
+            (Some(temporary), Existing::Keep) => temporary.persist_noclobber(&self.destination)?,
+            (Some(temporary), Existing::Replace) => temporary.persist(&self.destination)?,
+            (None, existing) => match platform::link(file, &self.destination) {
+                // A link cannot replace a file, so the complete file has another name for a moment.
+                Err(error)
+                    if error.kind() == ErrorKind::AlreadyExists
+                        && existing == Existing::Replace =>
+                {
+                    beside(directory, |name| platform::link(file, name))?
+                        .1
+                        .persist(&self.destination)?;
+                }
+                result => result?,
+            },
+        }
+        // The file is in place, so this must not fail the job; some systems cannot sync a directory.
+        let _ = File::open(directory).and_then(|directory| directory.sync_all());
+        Ok(())
+    }
+}
+
+/// Calls `create` with an unused name in `directory`. The name is removed when it is dropped.
+fn beside<T>(
+    directory: &Path,
+    mut create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".ccb3-").make_in(directory, &mut create)?.into_parts())
+}
+
+/// Where a chain of symlinks ends, even if nothing is there yet. `metadata` has refused a loop.
+fn follow_links(mut path: PathBuf) -> PathBuf {
+    for _ in 0..40 {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = directory_of(&path).join(target);
+    }
+    path
+}
+
+fn directory_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

@@ -1,0 +1,48 @@
+//! Windows and the like: pipes block, and a new file has its directory's access list.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io;
+use std::path::Path;
+
+use super::Access;
+
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+pub fn open_device(path: &Path) -> io::Result<Option<File>> {
+    OpenOptions::new().write(true).open(path).map(Some)
+}
+
+pub fn wait_to_read(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn wait_to_write(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn is_block_device(_: &File) -> bool {
+    false
+}
+
+pub fn is_same_storage(_: &File, _: &File) -> bool {
+    false
+}
+
+pub fn already_exists() -> io::Error {
+    io::ErrorKind::AlreadyExists.into()
+}
+
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match path.metadata()?.permissions().readonly() {
+        true => Err(io::ErrorKind::PermissionDenied.into()),
+        false => Ok(()),
+    }
+}
+
+pub fn create_new(path: &Path, _: Access) -> io::Result<File> {
+    File::create_new(path)
+}
+
+pub fn inherit_access(_: &File, _: &Path, _: &Metadata, _: Access) {}

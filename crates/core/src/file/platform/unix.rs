@@ -1,0 +1,89 @@
+//! What every Unix offers.
+
+use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+
+use super::{Access, has_access_list, widen_pipe};
+use crate::file::job::STEP;
+
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    // Only Linux's `poll` waits for the first writer of a FIFO that was opened without blocking.
+    let flags = if cfg!(target_os = "linux") { libc::O_NONBLOCK } else { 0 };
+    OpenOptions::new().read(true).custom_flags(flags).open(path)
+}
+
+/// Opens what is not a regular file. `None` for a FIFO that has no reader yet.
+pub fn open_device(path: &Path) -> io::Result<Option<File>> {
+    let is_fifo = path.metadata()?.file_type().is_fifo();
+    let flags = libc::O_NOCTTY | if is_fifo { libc::O_NONBLOCK } else { 0 };
+    match OpenOptions::new().write(true).custom_flags(flags).open(path) {
+        Err(error) if is_fifo && error.raw_os_error() == Some(libc::ENXIO) => Ok(None),
+        file => file.inspect(widen_pipe).map(Some),
+    }
+}
+
+pub fn wait_to_read(file: &File) -> io::Result<()> {
+    wait(file, PollFlags::IN)
+}
+
+pub fn wait_to_write(file: &File) -> io::Result<()> {
+    wait(file, PollFlags::OUT)
+}
+
+/// `WouldBlock` if `file` is not ready within a step, or a signal arrives first.
+fn wait(file: &File, flags: PollFlags) -> io::Result<()> {
+    let timeout = STEP.try_into().expect("a step is short");
+    match poll(&mut [PollFd::new(file, flags)], Some(&timeout)) {
+        Ok(0) | Err(Errno::INTR) => Err(io::ErrorKind::WouldBlock.into()),
+        ready => Ok(ready.map(drop)?),
+    }
+}
+
+pub fn is_block_device(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.file_type().is_block_device())
+}
+
+/// Whether writing `output` would change what `input` has yet to read.
+pub fn is_same_storage(input: &File, output: &File) -> bool {
+    let (Ok(a), Ok(b)) = (input.metadata(), output.metadata()) else { return false };
+    match is_block_device(input) && is_block_device(output) {
+        true => a.rdev() == b.rdev(),
+        false => a.is_file() && (a.dev(), a.ino()) == (b.dev(), b.ino()),
+    }
+}
+
+pub fn already_exists() -> io::Error {
+    Errno::EXIST.into()
+}
+
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    use rustix::fs::{Access, AtFlags, CWD, accessat};
+    Ok(accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?)
+}
+
+pub fn options(access: Access) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).mode(if access == Access::Private { 0o600 } else { 0o666 });
+    options
+}
+
+pub fn create_new(path: &Path, access: Access) -> io::Result<File> {
+    options(access).create_new(true).open(path)
+}
+
+/// Gives a private `file` the owner and permissions of the one at `path`, as far as that is safe.
+pub fn inherit_access(file: &File, path: &Path, old: &Metadata, access: Access) {
+    // Only root can give a file away, and only a member can give it to a group.
+    let same_group = fchown(file, Some(old.uid()), Some(old.gid())).is_ok()
+        || fchown(file, None, Some(old.gid())).is_ok();
+    // Under another group or an access list, the same bits would let other people in.
+    let shared = access == Access::Ordinary && same_group && !has_access_list(file, path);
+    // A file system that refuses this has no permissions to keep, and otherwise the file stays private.
+    let _ = file
+        .set_permissions(Permissions::from_mode(old.mode() & if shared { 0o777 } else { 0o700 }));
+}

@@ -1,0 +1,175 @@
+//! What happens on the file system.
+#![cfg(unix)]
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use chacha20blake3::Identity;
+use chacha20blake3::file::*;
+use tempfile::TempDir;
+
+use super::*;
+
+/// A directory in which `a` holds `content`, and `b` does not exist.
+fn scene(content: &[u8]) -> (TempDir, PathBuf, PathBuf) {
+    let directory = TempDir::new().unwrap();
+    let (a, b) = (directory.path().join("a"), directory.path().join("b"));
+    fs::write(&a, content).unwrap();
+    (directory, a, b)
+}
+
+fn mode(path: &Path) -> u32 {
+    path.metadata().unwrap().permissions().mode() & 0o7777
+}
+
+fn entries(directory: &TempDir) -> usize {
+    directory.path().read_dir().unwrap().count()
+}
+
+#[test]
+fn source_and_destination_may_be_the_same_file() {
+    let (directory, a, _) = scene(&text(300_000));
+    encrypt_file(&a, &a, lock()).unwrap();
+    assert!(opens(&unlock(), &fs::read(&a).unwrap()) == text(300_000));
+    decrypt_file(&a, &a, unlock()).unwrap();
+    assert!(fs::read(&a).unwrap() == text(300_000));
+    assert_eq!(entries(&directory), 1);
+}
+
+#[test]
+fn a_failed_or_cancelled_job_leaves_the_destination_as_it_was() {
+    let file = write(&lock(), &text(300_000));
+    let (directory, a, b) = scene(&file[..file.len() - 1]);
+    assert!(decrypt_file(&a, &b, unlock()).is_err() && !b.exists());
+    fs::write(&b, "old").unwrap();
+    assert!(decrypt_file(&a, &b, unlock()).is_err());
+    assert!(decrypt_file(&a, &b, Unlock::new().key(&[1; 32])).is_err());
+
+    assert!(FileJob::open(Task::Encrypt(lock()), &a, &b).unwrap().commit().is_err());
+    let mut job = FileJob::open(Task::Encrypt(lock()), &a, &b).unwrap();
+    while !job.advance().unwrap() {}
+    assert_eq!((job.done(), job.total()), (file.len() as u64 - 1, Some(file.len() as u64 - 1)));
+    drop(job);
+    assert_eq!((fs::read(&b).unwrap(), entries(&directory)), (b"old".to_vec(), 2));
+}
+
+#[test]
+fn plaintext_is_private_and_a_replaced_file_is_never_opened_up() {
+    let (_directory, a, b) = scene(b"text");
+    encrypt_file(&a, &b, lock()).unwrap();
+    assert_eq!(mode(&b), mode(&a));
+    fs::remove_file(&a).unwrap();
+    decrypt_file(&b, &a, unlock()).unwrap();
+    assert_eq!(mode(&a), 0o600);
+    for old in [0o600, 0o640, 0o4644] {
+        fs::set_permissions(&b, Permissions::from_mode(old)).unwrap();
+        encrypt_file(&a, &b, lock()).unwrap();
+        assert_eq!(mode(&b), old & if cfg!(target_os = "linux") { 0o777 } else { 0o700 });
+        decrypt_file(&b, &b, unlock()).unwrap();
+        assert_eq!(mode(&b), 0o600);
+    }
+}
+
+#[test]
+fn a_symlink_is_followed_even_to_a_new_file() {
+    let (directory, a, b) = scene(b"text");
+    symlink("c", &b).unwrap();
+    for _ in 0..2 {
+        encrypt_file(&a, &b, lock()).unwrap();
+        assert!(b.is_symlink());
+        assert_eq!(opens(&unlock(), &fs::read(directory.path().join("c")).unwrap()), b"text");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_fifo_is_used_not_replaced_and_a_job_never_blocks_on_it() {
+    let (directory, a, fifo) = scene(&text(3 << 20));
+    rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RWXU).unwrap();
+    let out = directory.path().join("out");
+    let mut encrypt = FileJob::open(Task::Encrypt(lock()), &a, &fifo).unwrap();
+    assert!(!encrypt.advance().unwrap());
+    let mut decrypt = FileJob::open(Task::Decrypt(unlock()), &fifo, &out).unwrap();
+    assert!(!decrypt.advance().unwrap());
+    while !encrypt.advance().unwrap() {
+        assert!(!decrypt.advance().unwrap());
+    }
+    encrypt.commit().unwrap();
+    decrypt.run().unwrap();
+    assert!(fs::read(out).unwrap() == text(3 << 20));
+    assert!(fifo.metadata().unwrap().file_type().is_fifo());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn io_errors_name_their_path() {
+    let (directory, a, b) = scene(b"text");
+    let message = |from: &Path, to: &Path| encrypt_file(from, to, lock()).unwrap_err().to_string();
+    assert!(message(&a, "/dev/full".as_ref()).starts_with("/dev/full: No space left"));
+    assert!(message(&b, &a).starts_with(&format!("{}: No such file", b.display())));
+    assert!(message(&a, &b.join("c")).starts_with(&format!("{}/c: No such file", b.display())));
+    assert!(message(&a, directory.path()).contains("Is a directory"));
+    assert!(message(directory.path(), &b).contains("Is a directory"));
+    assert_eq!(entries(&directory), 1);
+}
+
+#[test]
+fn a_source_may_shrink_or_grow_after_it_is_opened() {
+    for len in [10, 900_000] {
+        let (_directory, a, b) = scene(&text(300_000));
+        let job = FileJob::open(Task::Encrypt(lock()), &a, &b).unwrap();
+        fs::write(&a, text(len)).unwrap();
+        job.run().unwrap();
+        assert!(opens(&unlock(), &fs::read(&b).unwrap()) == text(len));
+    }
+}
+
+#[test]
+fn appending_to_the_source_is_refused() {
+    let (_directory, a, _) = scene(b"text");
+    let output = Output::from_file(fs::File::options().append(true).open(&a).unwrap(), "output");
+    assert!(FileJob::new(Task::Encrypt(lock()), Input::open(&a).unwrap(), output).is_err());
+}
+
+#[test]
+fn a_file_that_appears_in_mid_run_is_kept() {
+    let (_directory, _, b) = scene(b"");
+    let output = Output::create(&b, Access::Private, Existing::Keep).unwrap();
+    fs::write(&b, "theirs").unwrap();
+    assert!(output.commit().is_err());
+    assert_eq!(fs::read(&b).unwrap(), b"theirs");
+}
+
+#[test]
+fn a_key_file_is_private_and_never_overwritten() {
+    let (directory, a, key) = scene(b"text");
+    let (identity, path) = (Identity::generate().unwrap(), directory.path().join("identity"));
+    save_key(&key, KEY).and_then(|()| identity.save(&path)).unwrap();
+    for path in [&key, &path] {
+        assert_eq!(mode(path), 0o600);
+        assert!(save_key(path, &[1; 32]).is_err() && identity.save(path).is_err());
+        assert!(encrypt_file(&a, path, lock()).unwrap_err().to_string().contains("is a key file"));
+    }
+    assert_eq!(&*load_key(&key).unwrap(), KEY);
+    assert_eq!(Identity::load(&path).unwrap().recipient(), identity.recipient());
+    assert!(load_key(&path).unwrap_err().to_string().contains("line 1 is a secret identity"));
+}
+
+#[test]
+fn passphrase_and_recipient_files_are_read_as_people_save_them() {
+    let passphrase =
+        |saved: &[u8]| load_passphrase(&scene(saved).1).map_err(|error| error.to_string());
+    for saved in [" a #b ", " a #b \n", "\u{feff} a #b \r\n", " a #b \r\n\r\n"] {
+        assert_eq!(*passphrase(saved.as_bytes()).unwrap(), " a #b ");
+    }
+    assert!(passphrase(b"\r\n").unwrap_err().ends_with("must not be empty"));
+    assert!(passphrase(b"a\n\nb").unwrap_err().ends_with("line 3 has more text"));
+    assert!(passphrase(b"\xff\xfea\0").unwrap_err().ends_with("not UTF-8 text"));
+    assert!(load_key("/dev/zero").unwrap_err().to_string().contains("longer than"));
+
+    let [a, b] = [(); 2].map(|()| Identity::generate().unwrap().recipient());
+    let (_directory, path, _) =
+        scene(format!("\u{feff}# team\r\n{a} # Ann\r\n\r\n {b}").as_bytes());
+    assert_eq!(load_recipients(path).unwrap(), [a, b]);
+}
