@@ -27,6 +27,7 @@ test: test-rust test-no-std test-neon test-ruby test-install
 
 test-rust:
 	cargo test $(CORE)
+	cargo test --locked -p chacha20blake3 --no-default-features --features std --test debug_build
 
 test-no-std:
 	scripts/check-no-std

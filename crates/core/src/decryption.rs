@@ -68,7 +68,7 @@ impl<'a> Decryption<'a> {
     /// Writes the plaintext to the start of `out`, and returns its length. If the message is not
     /// authentic, that part of `out` is zeroed.
     #[inline]
-    pub fn finish_into(self, out: &mut [u8]) -> Result<usize> {
+    pub fn finish_into(&self, out: &mut [u8]) -> Result<usize> {
         let out = room(out, self.plaintext_len())?;
         let data = Buffer::new(self.ciphertext, out)?;
         match &self.step {
@@ -89,7 +89,7 @@ impl<'a> Decryption<'a> {
 
     /// Returns the plaintext.
     #[cfg(feature = "std")]
-    pub fn finish(self) -> Result<Vec<u8>> {
+    pub fn finish(&self) -> Result<Vec<u8>> {
         crate::buffer::collect(self.plaintext_len(), |out| self.finish_into(out))
     }
 }

@@ -49,7 +49,6 @@ mod key;
 mod key_text;
 #[cfg(feature = "std")]
 mod keyring;
-#[cfg(feature = "std")]
 mod os;
 mod primitives;
 mod settings;

@@ -6,7 +6,6 @@ use portable_atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::decryption::Decryption;
 use crate::error::{Error, Result, exactly, room};
-#[cfg(feature = "std")]
 use crate::os::Process;
 use crate::{Cipher, NONCE_SIZE, Source, TAG_SIZE};
 
@@ -37,7 +36,6 @@ pub struct Stream {
     first_nonce: [u8; NONCE_SIZE],
     /// Guards no other memory, so relaxed ordering is enough.
     index: AtomicU64,
-    #[cfg(feature = "std")]
     owner: Process,
 }
 
@@ -48,7 +46,6 @@ impl Stream {
             cipher: Cipher::new(key)?,
             first_nonce: *exactly("nonce", nonce)?,
             index: AtomicU64::new(0),
-            #[cfg(feature = "std")]
             owner: Process::current(),
         })
     }
@@ -61,7 +58,6 @@ impl Stream {
     /// Writes the next message, `ciphertext || tag`, to the start of `out`, and returns its length.
     #[inline]
     pub fn encrypt_into(&self, plaintext: &[u8], aad: &[u8], out: &mut [u8]) -> Result<usize> {
-        #[cfg(feature = "std")]
         if self.owner != Process::current() {
             return Err(Error::Forked);
         }

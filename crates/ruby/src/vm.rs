@@ -20,6 +20,7 @@ use chacha20blake3::Decryption;
 use magnus::rb_sys::{AsRawValue, FromRawValue, protect};
 use magnus::{Error, RString, Ruby, TryConvert, TypedData, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR, VALUE};
+use zeroize::Zeroizing;
 
 use crate::error::{self, CoreResult, Outcome};
 
@@ -115,7 +116,7 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
         let mut checked = None;
         let len = gvl.run(ruby, || Ok(checked.insert(verify(keys, bytes)?).plaintext_len()))?;
         new_string(ruby, len, |out| {
-            gvl.run(ruby, || checked.take().expect("set by the first step").finish_into(out))
+            gvl.run(ruby, || checked.as_ref().expect("set by the first step").finish_into(out))
         })
     };
     // SAFETY: only the ciphertext is read after `verify`. `new_string` allocates before that read
@@ -156,14 +157,14 @@ unsafe fn lend<const N: usize, T>(
 enum Snapshot {
     /// A hidden String that shares the input's `malloc` block. A writer to the input copies first.
     Shared(VALUE),
-    Copied(Vec<u8>),
+    Copied(Zeroizing<Vec<u8>>),
 }
 
 impl Snapshot {
     #[cold]
     fn of_each<const N: usize>(ruby: &Ruby, inputs: [RString; N]) -> Result<[Self; N], Error> {
         // An array and not a `Vec`: the GC scans the stack, but not Rust's heap.
-        let mut snapshots = [const { Self::Copied(Vec::new()) }; N];
+        let mut snapshots = [(); N].map(|()| Self::Copied(Zeroizing::default()));
         for (snapshot, input) in snapshots.iter_mut().zip(inputs) {
             *snapshot = Self::of(ruby, input)?;
         }
@@ -177,7 +178,7 @@ impl Snapshot {
                 || unsafe { rb_sys::rb_obj_hide(rb_sys::rb_str_new_shared(input.as_raw())) };
             return protect(share).map(Self::Shared);
         }
-        let mut copy = Vec::new();
+        let mut copy = Zeroizing::new(Vec::new());
         copy.try_reserve_exact(len(input))
             .map_err(|error| Error::new(ruby.exception_no_mem_error(), error.to_string()))?;
         // SAFETY: the slice is gone before the next call into Ruby.
@@ -212,12 +213,15 @@ fn new_string<T>(
     len: usize,
     fill: impl FnOnce(&mut [u8]) -> Result<T, Error>,
 ) -> Result<(RString, T), Error> {
-    let mut stack = MaybeUninit::<[u8; IMMOVABLE_FROM]>::uninit();
+    let mut stack = [MaybeUninit::<u8>::uninit(); IMMOVABLE_FROM];
     let hidden = if len < IMMOVABLE_FROM { None } else { Some(hidden_string(ruby, len)?) };
     let start = match hidden {
         // SAFETY: `string` is a live String.
         Some(string) => unsafe { RSTRING_PTR(string) }.cast_mut().cast(),
-        None => stack.as_mut_ptr().cast(),
+        None => {
+            stack[..len].fill(MaybeUninit::new(0));
+            stack.as_mut_ptr().cast()
+        }
     };
     // SAFETY: either buffer has room for `len` bytes and is ours alone. The use of `hidden` below
     // keeps it alive. The core writes each byte of an output before it reads it.

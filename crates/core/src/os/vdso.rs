@@ -68,3 +68,17 @@ impl Drop for Generator {
         unsafe { libc::munmap(self.state, self.state_len) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// Without this, a failure to find the function would only show as lost speed.
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn it_is_used_on_a_kernel_that_has_it() {
+        let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
+        let version: Vec<u32> =
+            release.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+        let mut bytes = [0; 32];
+        assert_eq!(super::fill(&mut bytes) && bytes != [0; 32], version >= vec![6, 11]);
+    }
+}

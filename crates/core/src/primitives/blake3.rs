@@ -198,7 +198,7 @@ fn compress<V: Vector, const N: usize>(
     state
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn round<V: Vector, const N: usize>(state: &mut [Row<V, N>; 4], message: &mut [Row<V, N>; 4]) {
     let columns = mix(*state, message[0], message[1]);
     *state = Row::to_columns(mix(Row::to_diagonals(columns), message[2], message[3]));
@@ -206,7 +206,7 @@ fn round<V: Vector, const N: usize>(state: &mut [Row<V, N>; 4], message: &mut [R
 }
 
 /// The function G on all four columns.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn mix<V: Vector, const N: usize>(
     [mut a, mut b, mut c, mut d]: [Row<V, N>; 4],
     x: Row<V, N>,
@@ -238,7 +238,7 @@ fn schedule<V: Vector, const N: usize>([a, b, c, d]: [Row<V, N>; 4]) -> [Row<V, 
 
 /// BLAKE3's message permutation, on words in the order of [`schedule`]. Each comment lists the
 /// words of the previous round that the value holds.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn permute<V: Vector, const N: usize>([a, b, c, d]: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
     let ab = a.shuffle::<{ pick(1, 2, 1, 3) }>(b); // 2 4 3 7
     let cd = c.shuffle::<{ pick(2, 3, 3, 1) }>(d); // 10 12 13 9

@@ -156,12 +156,12 @@ fn block<V: Vector, const N: usize>(input: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
     [a.add(input[0]), b.add(input[1]), c.add(input[2]), d.add(input[3])]
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn double_round<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
     Row::to_columns(quarter_rounds(Row::to_diagonals(quarter_rounds(state))))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
     let [mut a, mut b, mut c, mut d] = state;
     a = a.add(b);

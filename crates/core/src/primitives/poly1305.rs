@@ -194,7 +194,7 @@ fn times_five<W: Vector64>(limb: W) -> W {
 }
 
 /// Two chains of carries, from limbs 0 and 3, take turns so that they overlap.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn carry<W: Vector64>(cpu: W::Cpu, mut number: Number<W>) -> Number<W> {
     let mask = W::from_lanes(cpu, |_| LIMB_MASK);
     for from in [0, 3, 1, 4, 2, 0, 3] {
@@ -221,7 +221,7 @@ fn load<W: Vector64>(cpu: W::Cpu, bytes: &[u8]) -> Number<W> {
     limbs(cpu, W::load_halves(cpu, bytes), 1)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn limbs<W: Vector64>(cpu: W::Cpu, [low, high]: [W; 2], marker: u64) -> Number<W> {
     let mask = W::from_lanes(cpu, |_| LIMB_MASK);
     [

@@ -53,6 +53,10 @@ fn a_child_does_large_work_after_its_parent_has() {
     let (cipher, plaintext) = (Cipher::new(&[1; 32]).unwrap(), vec![3; 1 << 20]);
     with_threads(2, || {
         let sealed = cipher.seal(&plaintext, b"").unwrap();
-        assert!(holds_in_child(|| cipher.open(&sealed, b"").unwrap() == plaintext));
+        // The caller alone would give the same bytes, so look for the child's own worker too.
+        let has_worker = || {
+            !cfg!(target_os = "linux") || std::fs::read_dir("/proc/self/task").unwrap().count() == 2
+        };
+        assert!(holds_in_child(|| cipher.open(&sealed, b"").unwrap() == plaintext && has_worker()));
     });
 }
