@@ -84,6 +84,15 @@ pub enum Error {
     )]
     CannotSeal(Algorithm),
 
+    /// A hash was given an option that it does not have.
+    #[error("{hash} takes no {option}")]
+    HashOption {
+        /// The hash.
+        hash: &'static str,
+        /// The option.
+        option: &'static str,
+    },
+
     /// Raw ChaCha20 was given a nonce of another length.
     #[error("nonce must be 8, 12 or 24 bytes, got {0}")]
     RawNonce(usize),

@@ -22,8 +22,8 @@
 //!
 //! # Features
 //!
-//! Both on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV, and `file` adds
-//! [encrypted files](file) of any size.
+//! All on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV, `file` adds
+//! [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash).
 //!
 //! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
 //! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.
@@ -40,6 +40,8 @@ mod decryption;
 mod error;
 #[cfg(feature = "file")]
 pub mod file;
+#[cfg(feature = "hash")]
+pub mod hash;
 pub mod hazmat;
 #[cfg(feature = "file")]
 mod identity;

@@ -4,6 +4,7 @@ mod backends;
 mod cipher;
 mod contract;
 mod file;
+mod hash;
 mod keys;
 mod pinned;
 mod process;
