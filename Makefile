@@ -1,4 +1,5 @@
-# `make demo` and `make test` install what they lack. RUBY=/path/to/ruby chooses the interpreter.
+# `make demo` and `make test` install what they lack. RUBY=/path/to/ruby and PYTHON=/path/to/python
+# choose the interpreters.
 RUBY ?= ruby
 CARGO_TARGET_DIR ?= target
 override CARGO_TARGET_DIR := $(abspath $(CARGO_TARGET_DIR))
@@ -12,6 +13,8 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 .NOTPARALLEL:
 .PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
 	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms
+.PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
+	bench-python
 
 demo: compile
 	$(RUN_RUBY) examples/demo.rb
@@ -23,7 +26,12 @@ compile:
 	$(RUBY) -C "$(EXTENSION_BUILD)" "$(CURDIR)/crates/ruby/extconf.rb"
 	@$(MAKE) -s -C "$(EXTENSION_BUILD)" install sitearchdir="$(CURDIR)/ruby/lib"
 
-test: test-rust test-no-std test-neon test-ruby test-install
+# Builds the extension into python/, and installs the package in the tools' virtual environment.
+develop:
+	scripts/with-python maturin develop --locked
+
+test: test-rust test-no-std test-neon test-ruby test-install \
+	test-python test-interop test-python-install
 
 test-rust:
 	cargo test $(CORE)
@@ -51,13 +59,33 @@ test-install:
 	@scripts/setup ruby bundler
 	$(RUBY) -w ruby/test/packaging/install_test.rb
 
-lint: clippy
+test-python: develop
+	scripts/with-python pytest
+
+# PyPI's rencrypt has no build for this interpreter.
+test-python-free-threaded:
+	scripts/with-python --free-threaded maturin develop --locked
+	scripts/with-python --free-threaded pytest --ignore python/tests/test_pypi_rencrypt.py
+
+test-python-install:
+	scripts/with-python pytest python/tests/packaging
+
+test-interop: compile develop
+	scripts/with-python pytest python/tests/interop
+
+lint: lint-python clippy
 	@scripts/setup linters
 	cargo fmt --all --check
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-I ruby/sig validate --silent
 	shellcheck .ci/run scripts/*
+
+lint-python: develop
+	scripts/with-python ruff check
+	scripts/with-python ruff format --check
+	scripts/with-python mypy
+	scripts/with-python python -m mypy.stubtest chacha20blake3 rencrypt
 
 # The release profile reuses the build scripts that the tests have compiled.
 clippy:
@@ -69,7 +97,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-python
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -82,3 +110,6 @@ bench-ruby: compile
 bench-ruby-algorithms: compile
 	@scripts/setup rbnacl
 	$(call record,$(RUN_RUBY) bench/ruby/algorithms.rb)
+
+bench-python: develop
+	$(call record,scripts/with-python python bench/python/main.py)

@@ -1,0 +1,209 @@
+//! `chacha20blake3.Cipher`.
+
+use chacha20blake3::Buffer;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::call;
+use crate::convert::Named;
+use crate::memory::{self, Input, Output, Transfer, new_bytes, new_bytes_with};
+
+/// A key, ready to encrypt and decrypt. Threads can share it.
+///
+/// Prefer `seal` and `open`, which choose the nonce. With the other methods, never use one nonce
+/// for two messages under the same key.
+///
+/// `aad` is associated data: it is authenticated but neither encrypted nor stored, and must be the
+/// same when decrypting.
+#[pyclass(frozen, module = "chacha20blake3")]
+pub(crate) struct Cipher(chacha20blake3::Cipher);
+
+#[pymethods]
+impl Cipher {
+    #[new]
+    #[pyo3(signature = (key, *, algorithm = Named::default()))]
+    #[pyo3(text_signature = "(key, *, algorithm='chacha20-blake3')")]
+    fn new(key: Input<'_>, algorithm: Named) -> PyResult<Self> {
+        call::quick(|| chacha20blake3::Cipher::with_algorithm(algorithm.0, &key)).map(Self)
+    }
+
+    /// The algorithm's name.
+    #[getter]
+    fn algorithm(&self) -> &'static str {
+        self.0.algorithm().name()
+    }
+
+    /// The length of a key, in bytes.
+    #[getter]
+    fn key_size(&self) -> usize {
+        self.0.key_size()
+    }
+
+    /// The length of a nonce, in bytes.
+    #[getter]
+    fn nonce_size(&self) -> usize {
+        self.0.nonce_size()
+    }
+
+    /// The length of a tag, in bytes.
+    #[getter]
+    fn tag_size(&self) -> usize {
+        self.0.tag_size()
+    }
+
+    /// Encrypt under a fresh random nonce, and return `nonce + ciphertext + tag`.
+    ///
+    /// Raises ValueError for AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only
+    /// 2**32 messages.
+    #[pyo3(signature = (plaintext, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
+    fn seal<'py>(
+        &self,
+        py: Python<'py>,
+        plaintext: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (plaintext, aad) = (plaintext.source(), &*aad);
+        let len = self.nonce_size() + plaintext.len() + self.tag_size();
+        new_bytes(py, len, aad, |out| self.0.seal_into(plaintext, aad, out))
+    }
+
+    /// Return the plaintext of a result of `seal`, or raise DecryptionError.
+    #[pyo3(signature = (sealed, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, sealed, aad=b'')")]
+    fn open<'py>(
+        &self,
+        py: Python<'py>,
+        sealed: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (sealed, aad) = (sealed.source(), &*aad);
+        let len = sealed.len().saturating_sub(self.nonce_size() + self.tag_size());
+        new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+    }
+
+    /// Return `ciphertext + tag`. The nonce must never be used again with this key.
+    #[pyo3(signature = (nonce, plaintext, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, plaintext, aad=b'')")]
+    fn encrypt<'py>(
+        &self,
+        py: Python<'py>,
+        nonce: Input<'_>,
+        plaintext: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
+        let len = plaintext.len() + self.tag_size();
+        new_bytes(py, len, aad, |out| self.0.encrypt_into(nonce, plaintext, aad, out))
+    }
+
+    /// Return the plaintext of a result of `encrypt`, or raise DecryptionError.
+    #[pyo3(signature = (nonce, ciphertext, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, ciphertext, aad=b'')")]
+    fn decrypt<'py>(
+        &self,
+        py: Python<'py>,
+        nonce: Input<'_>,
+        ciphertext: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (nonce, message, aad) = (&*nonce, ciphertext.source(), &*aad);
+        let len = message.len().saturating_sub(self.tag_size());
+        new_bytes(py, len, aad, |out| self.0.decrypt_into(nonce, message, aad, out))
+    }
+
+    /// Like `encrypt`, but return `(ciphertext, tag)`.
+    #[pyo3(signature = (nonce, plaintext, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, plaintext, aad=b'')")]
+    fn encrypt_detached<'py>(
+        &self,
+        py: Python<'py>,
+        nonce: Input<'_>,
+        plaintext: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)> {
+        let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
+        let (ciphertext, tag) = new_bytes_with(py, plaintext.len(), aad, |out| {
+            self.0.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
+        })?;
+        Ok((ciphertext, PyBytes::new(py, &tag)))
+    }
+
+    /// Return the plaintext of a result of `encrypt_detached`, or raise DecryptionError.
+    #[pyo3(signature = (nonce, ciphertext, tag, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, ciphertext, tag, aad=b'')")]
+    fn decrypt_detached<'py>(
+        &self,
+        py: Python<'py>,
+        nonce: Input<'_>,
+        ciphertext: Input<'_>,
+        tag: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (nonce, ciphertext, tag, aad) = (&*nonce, ciphertext.source(), &*tag, &*aad);
+        new_bytes(py, ciphertext.len(), aad, |out| {
+            self.0.begin_decrypt_detached(nonce, ciphertext, tag, aad)?.finish_into(out)
+        })
+    }
+
+    /// Like `encrypt`, but write to the start of `out` and return the length written.
+    ///
+    /// To work in place, let `data` be a memoryview of the start of `out`.
+    #[pyo3(signature = (nonce, data, out, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, data, out, aad=b'')")]
+    fn encrypt_into(
+        &self,
+        py: Python<'_>,
+        nonce: Input<'_>,
+        data: Input<'_>,
+        mut out: Output,
+        aad: Input<'_>,
+    ) -> PyResult<usize> {
+        let len = data.len();
+        let Transfer { input, output, output_trailer: tag, .. } =
+            out.transfer(&data, len, self.tag_size(), &[&nonce, &aad])?;
+        let (nonce, aad) = (&*nonce, &*aad);
+        call::run(py, len + aad.len(), || {
+            tag.copy_from_slice(&self.0.encrypt_detached(
+                nonce,
+                memory::text(input, output)?,
+                aad,
+            )?);
+            Ok(len + tag.len())
+        })
+    }
+
+    /// Like `decrypt`, but write to the start of `out` and return the length written.
+    ///
+    /// `out` may be the same memory as `data`. If the message is not authentic, the part of `out`
+    /// that would have held the plaintext is zeroed.
+    #[pyo3(signature = (nonce, data, out, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, nonce, data, out, aad=b'')")]
+    fn decrypt_into(
+        &self,
+        py: Python<'_>,
+        nonce: Input<'_>,
+        data: Input<'_>,
+        mut out: Output,
+        aad: Input<'_>,
+    ) -> PyResult<usize> {
+        let Some(len) = data.len().checked_sub(self.tag_size()) else {
+            return call::quick(|| self.0.decrypt_into(&nonce, data.source(), &aad, &mut []));
+        };
+        let Transfer { input, input_trailer: tag, output, .. } =
+            out.transfer(&data, len, 0, &[&nonce, &aad])?;
+        let (nonce, aad) = (&*nonce, &*aad);
+        call::run(py, len + aad.len(), || {
+            self.0.decrypt_detached(nonce, memory::text(input, output)?, tag, aad)?;
+            Ok(len)
+        })
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<chacha20blake3.Cipher {}>", self.algorithm())
+    }
+
+    fn __reduce__(this: &Bound<'_, Self>) -> PyResult<()> {
+        call::refuse_pickling(this)
+    }
+}

@@ -1,0 +1,58 @@
+//! Arguments other than buffers.
+
+use chacha20blake3::Algorithm;
+use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::call;
+
+/// The name of an algorithm.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Named(pub Algorithm);
+
+impl FromPyObject<'_, '_> for Named {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.extract::<&str>()?.parse().map(Self).map_err(call::exception)
+    }
+}
+
+/// Any integer. One that is out of range is a `ValueError`, where PyO3 raises `OverflowError`.
+pub(crate) enum Int {
+    Unsigned(u64),
+    Other(String),
+}
+
+impl FromPyObject<'_, '_> for Int {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match object.extract() {
+            Ok(value) => Ok(Self::Unsigned(value)),
+            Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+                Ok(Self::Other(object.str()?.to_string()))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Int {
+    /// The value of the argument `name`, as an unsigned `T`.
+    #[inline]
+    pub(crate) fn get<T: TryFrom<u64>>(self, name: &str) -> PyResult<T> {
+        let text = match self {
+            Self::Unsigned(value) => match value.try_into() {
+                Ok(value) => return Ok(value),
+                Err(_) => value.to_string(),
+            },
+            Self::Other(text) => text,
+        };
+        Err(PyValueError::new_err(match text.starts_with('-') {
+            true => format!("{name} must not be negative, got {text}"),
+            false => format!("{name} must fit in {} bits, got {text}", 8 * size_of::<T>()),
+        }))
+    }
+}

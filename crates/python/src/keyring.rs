@@ -1,0 +1,93 @@
+//! `chacha20blake3.Keyring`.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyMapping};
+
+use crate::call;
+use crate::convert::{Int, Named};
+use crate::memory::{Input, new_bytes};
+
+/// Several keys under numbers, so that one can replace another without downtime.
+///
+/// `keys` maps ids, from 0 to 2**32 - 1, to keys. The ring seals with the key `current`, and opens
+/// with any. Threads can share it.
+#[pyclass(frozen, module = "chacha20blake3")]
+pub(crate) struct Keyring(chacha20blake3::Keyring);
+
+#[pymethods]
+impl Keyring {
+    #[new]
+    #[pyo3(signature = (keys, *, current, algorithm = Named::default()))]
+    #[pyo3(text_signature = "(keys, *, current, algorithm='chacha20-blake3')")]
+    fn new(keys: &Bound<'_, PyMapping>, current: Int, algorithm: Named) -> PyResult<Self> {
+        let current = current.get("current")?;
+        let items: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)> = keys.items()?.extract()?;
+        let keys = (items.iter())
+            .map(|(id, key)| Ok((id.extract::<Int>()?.get("key id")?, key.extract()?)))
+            .collect::<PyResult<Vec<(u32, Input<'_>)>>>()?;
+        let keys = keys.iter().map(|(id, key)| (*id, &**key));
+        call::quick(|| chacha20blake3::Keyring::with_algorithm(algorithm.0, keys, current))
+            .map(Self)
+    }
+
+    /// The algorithm of all its keys.
+    #[getter]
+    fn algorithm(&self) -> &'static str {
+        self.0.algorithm().name()
+    }
+
+    /// The id of the key that seals.
+    #[getter]
+    fn current(&self) -> u32 {
+        self.0.current()
+    }
+
+    /// The ids of all its keys, in ascending order.
+    #[getter]
+    fn ids(&self) -> Vec<u32> {
+        self.0.ids().collect()
+    }
+
+    /// Encrypt under the current key and a fresh random nonce. The result starts with the key's id.
+    #[pyo3(signature = (plaintext, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
+    fn seal<'py>(
+        &self,
+        py: Python<'py>,
+        plaintext: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (plaintext, aad) = (plaintext.source(), &*aad);
+        let len = plaintext.len() + self.0.overhead();
+        new_bytes(py, len, aad, |out| self.0.seal_into(plaintext, aad, out))
+    }
+
+    /// Return the plaintext of a result of `seal`.
+    ///
+    /// Raises DecryptionError if the message is not authentic, or names a key that is not here.
+    #[pyo3(signature = (sealed, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, sealed, aad=b'')")]
+    fn open<'py>(
+        &self,
+        py: Python<'py>,
+        sealed: Input<'_>,
+        aad: Input<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (sealed, aad) = (sealed.source(), &*aad);
+        let len = sealed.len().saturating_sub(self.0.overhead());
+        new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+    }
+
+    /// Whether a message names a key other than the current one. Only `open` authenticates it.
+    fn stale(&self, sealed: Input<'_>) -> PyResult<bool> {
+        call::quick(|| self.0.is_stale(&sealed))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<chacha20blake3.Keyring ids={:?} current={}>", self.ids(), self.current())
+    }
+
+    fn __reduce__(this: &Bound<'_, Self>) -> PyResult<()> {
+        call::refuse_pickling(this)
+    }
+}

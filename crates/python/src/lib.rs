@@ -1,0 +1,38 @@
+//! `chacha20blake3._native`. Doc comments on what it exports are the Python docstrings.
+
+mod blocks;
+mod call;
+mod cipher;
+mod convert;
+mod functions;
+mod hazmat;
+mod keyring;
+mod memory;
+mod stream;
+
+/// The native half of `chacha20blake3` and `rencrypt`. Import from those.
+#[pyo3::pymodule(gil_used = false)]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        blocks::Blocks,
+        call::DecryptionError,
+        cipher::Cipher,
+        functions::{
+            backend, decode_key, derive_key, encode_key, generate_key, generate_key_and_nonce,
+            generate_nonce, set_threads, sizes, threads,
+        },
+        hazmat::{chacha20, poly1305},
+        keyring::Keyring,
+        stream::Stream,
+    };
+
+    #[pymodule_export]
+    const KEY_SIZE: usize = chacha20blake3::KEY_SIZE;
+    #[pymodule_export]
+    const NONCE_SIZE: usize = chacha20blake3::NONCE_SIZE;
+    #[pymodule_export]
+    const TAG_SIZE: usize = chacha20blake3::TAG_SIZE;
+    #[pymodule_export]
+    const VERSION: &str = chacha20blake3::VERSION;
+}

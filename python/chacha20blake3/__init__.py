@@ -1,0 +1,53 @@
+"""Fast authenticated encryption: ChaCha20-BLAKE3, and the standard ciphers behind the same API.
+
+>>> cipher = Cipher(generate_key())
+>>> sealed = cipher.seal(b"attack at dawn", aad=b"order 7")
+>>> cipher.open(sealed, aad=b"order 7")
+b'attack at dawn'
+
+This code has not been audited, and ChaCha20-BLAKE3 is not a standard.
+"""
+
+from . import hazmat
+from ._native import (
+    KEY_SIZE,
+    NONCE_SIZE,
+    TAG_SIZE,
+    VERSION,
+    Cipher,
+    DecryptionError,
+    Keyring,
+    Stream,
+    backend,
+    decode_key,
+    derive_key,
+    encode_key,
+    generate_key,
+    generate_key_and_nonce,
+    generate_nonce,
+    set_threads,
+    threads,
+)
+
+__version__ = VERSION
+
+__all__ = [
+    "KEY_SIZE",
+    "NONCE_SIZE",
+    "TAG_SIZE",
+    "VERSION",
+    "Cipher",
+    "DecryptionError",
+    "Keyring",
+    "Stream",
+    "backend",
+    "decode_key",
+    "derive_key",
+    "encode_key",
+    "generate_key",
+    "generate_key_and_nonce",
+    "generate_nonce",
+    "hazmat",
+    "set_threads",
+    "threads",
+]

@@ -1,0 +1,28 @@
+import random
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+# The lengths of key, nonce and tag.
+ALGORITHMS = {
+    "chacha20-blake3": (32, 24, 32),
+    "chacha20-poly1305": (32, 12, 16),
+    "xchacha20-poly1305": (32, 24, 16),
+    "aes-256-gcm": (32, 12, 16),
+    "aes-128-gcm": (16, 12, 16),
+    "aes-256-gcm-siv": (32, 12, 16),
+}
+SEALING = ["chacha20-blake3", "xchacha20-poly1305", "aes-256-gcm-siv"]
+
+# Around a block, a BLAKE3 chunk, letting go of the GIL, and sharing between threads.
+SIZES = [0, 1, 63, 64, 65, 1023, 1025, 65_535, 65_536, 300_001]
+
+
+def noise(size, seed=0):
+    return random.Random(f"{size} {seed}").randbytes(size)
+
+
+def flipped(data, index):
+    changed = bytearray(data)
+    changed[index] ^= 1
+    return bytes(changed)
