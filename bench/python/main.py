@@ -6,6 +6,7 @@ python bench/python/main.py [short|in_place|fresh|raw...] | python bench/report.
 import os
 import platform
 import sys
+import warnings
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -83,7 +84,7 @@ def raw() -> None:
 Work = Callable[[], object]
 
 
-def pyflocker(algorithm: str, text: memoryview, out: memoryview) -> tuple[Work, Work]:
+def pyflocker(algorithm: str, text: memoryview, ciphertext: memoryview) -> tuple[Work, Work]:
     tag = None
 
     def start(encrypting: bool) -> Any:
@@ -93,7 +94,7 @@ def pyflocker(algorithm: str, text: memoryview, out: memoryview) -> tuple[Work, 
         else:
             cipher = ChaCha20.new(encrypting, KEY, NONCE, backend=Backends.CRYPTOGRAPHY)
         cipher.authenticate(AAD)
-        cipher.update_into(text, out)
+        cipher.update_into(*((text, ciphertext) if encrypting else (ciphertext, text)))
         return cipher
 
     def encrypt() -> None:
@@ -110,7 +111,7 @@ def in_place_rivals(
 ) -> dict[str, tuple[Work, Work]]:
     """How each library encrypts the start of `buf` where it lies, and how it decrypts that.
 
-    cryptography refuses to work in place, so it writes to `spare`, and we are timed that way too.
+    cryptography and PyFLocker refuse to, so they write to `spare`, and we are timed that way too.
     """
     ours = rencrypt.REncrypt(rencrypt.Cipher(algorithm), KEY)
     pypi, peer = pypi_rencrypt.cipher(algorithm, KEY), CRYPTOGRAPHY[algorithm]
@@ -134,7 +135,7 @@ def in_place_rivals(
             lambda: peer.encrypt_into(NONCE, text, AAD, message),
             lambda: peer.decrypt_into(NONCE, message, AAD, text),
         ),
-        "PyFLocker": pyflocker(algorithm, text, view),
+        "PyFLocker, two buffers": pyflocker(algorithm, text, message[:size]),
     }
 
 
@@ -155,6 +156,7 @@ def in_place() -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="pyflocker")
     note(
         f"Python {platform.python_version()}, backend {chacha20blake3.backend()}, "
         f"{chacha20blake3.threads()} threads; cryptography {version('cryptography')}, "
