@@ -101,6 +101,8 @@ pub enum KeyError {
     Mistyped { line: usize },
     #[error("the public key has low order, so the shared secret would be zero")]
     LowOrder,
+    #[error("the public key is not in canonical form, so no identity could open the file")]
+    NotCanonical,
     #[error("the file is not UTF-8 text")]
     NotText,
     #[error("the file is longer than {0} bytes, so it is not a key or passphrase file")]

@@ -59,10 +59,11 @@ impl FileJob {
     }
 
     /// Takes both ends ready made.
-    pub fn new(task: Task, input: Input, mut output: Output) -> Result<Self> {
+    pub fn new(task: Task, mut input: Input, mut output: Output) -> Result<Self> {
         if output.file().is_some_and(|file| platform::is_same_storage(input.file(), file)) {
             return Err(FileError::OutputIsInput.into());
         }
+        input.wait_briefly();
         output.wait_briefly();
         Ok(Self { total: input.size(), job: Job::new(task, input, output)? })
     }

@@ -1,22 +1,24 @@
 //! The source of a job.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::error::at;
+use super::job::STEP;
 use super::platform;
 use crate::Result;
 
 /// A file, pipe or device to read. Its errors name its path.
-///
-/// A silent pipe answers `WouldBlock` after 20 ms, so that a job on it can be cancelled.
 #[derive(Debug)]
 pub struct Input {
     file: File,
     name: PathBuf,
     /// Only a regular file has one.
     size: Option<u64>,
+    /// In a job, the time spent reading since we last answered `WouldBlock`.
+    waited: Option<Duration>,
 }
 
 impl Input {
@@ -36,7 +38,7 @@ impl Input {
         } else {
             platform::widen_pipe(&file);
         }
-        Ok(Self { file, name, size })
+        Ok(Self { file, name, size, waited: None })
     }
 
     /// The bytes that a regular file had left when it was opened.
@@ -44,14 +46,34 @@ impl Input {
         self.size
     }
 
+    /// Makes a slow pipe answer `WouldBlock` now and then, so that a job on it can be cancelled.
+    pub(super) fn wait_briefly(&mut self) {
+        self.waited = Some(Duration::ZERO);
+    }
+
     pub(super) fn file(&self) -> &File {
         &self.file
+    }
+
+    fn read_pipe(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A trickle never times out, but it must not hold up its job either.
+        while self.waited.is_none_or(|waited| waited < STEP) {
+            let began = Instant::now();
+            let result = platform::wait_to_read(&self.file).and_then(|()| self.file.read(buffer));
+            self.waited = self.waited.map(|waited| waited + began.elapsed());
+            if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+                return result;
+            }
+        }
+        self.wait_briefly();
+        Err(ErrorKind::WouldBlock.into())
     }
 }
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ready = if self.size.is_none() { platform::wait_to_read(&self.file) } else { Ok(()) };
-        Ok(ready.and_then(|()| self.file.read(buffer)).map_err(at(&self.name))?)
+        let result =
+            if self.size.is_some() { self.file.read(buffer) } else { self.read_pipe(buffer) };
+        Ok(result.map_err(at(&self.name))?)
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use zeroize::Zeroizing;
 
 use super::error::at;
-use super::{Access, Existing, FileError, Output};
+use super::{Access, Existing, FileError, Output, platform};
 use crate::{Identity, Key, KeyError, KeyKind, Recipient, Result, encode_key};
 
 /// Room for thousands of recipients with comments.
@@ -54,32 +54,41 @@ impl Identity {
     }
 }
 
-/// Whether a regular file is a key file, whose loss could not be undone.
+/// Whether any line of a regular file is a secret key, whose loss could not be undone.
 pub(super) fn holds_secret(path: &Path) -> bool {
-    let decode = |text: &str| {
-        KeyKind::Symmetric.decode_all(text).or_else(|_| KeyKind::Identity.decode_all(text))
+    let is_secret = |line: &[u8]| {
+        let text = line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        KeyKind::Symmetric.decode(text).is_ok() || KeyKind::Identity.decode(text).is_ok()
     };
-    path.metadata().is_ok_and(|metadata| metadata.len() <= MAX_LEN as u64)
-        && load(path, decode).is_ok()
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_LEN as u64)
+        && read(path, |bytes| bytes.split(|&byte| byte == b'\n').any(is_secret)).unwrap_or(false)
 }
 
 fn save(path: &Path, line: &str) -> Result<()> {
+    // `Output` would write to a device or a FIFO.
+    if path.exists() {
+        return Err(at(path)(platform::already_exists()));
+    }
     let mut output = Output::create(path, Access::Private, Existing::Keep)?;
     output.write_all(&Key::copy_of(&[line.as_bytes(), b"\n"]))?;
     output.commit()
 }
 
 fn load<T>(path: &Path, decode: impl FnOnce(&str) -> Result<T, KeyError>) -> Result<T> {
+    let decoded = read(path, |bytes| match bytes.len() {
+        ..=MAX_LEN => decode(str::from_utf8(bytes).map_err(|_| KeyError::NotText)?),
+        _ => Err(KeyError::TooLong(MAX_LEN)),
+    })?;
+    Ok(decoded.map_err(|error| FileError::KeyFile { path: path.into(), error })?)
+}
+
+/// Shows `inspect` the file, up to one byte past the limit, and then wipes it.
+fn read<T>(path: &Path, inspect: impl FnOnce(&[u8]) -> T) -> Result<T> {
     // Never grown, which would leave a copy behind. Only the part that is used is touched.
     let mut bytes = Vec::with_capacity(MAX_LEN + 2);
     let read =
         File::open(path).and_then(|file| file.take(MAX_LEN as u64 + 1).read_to_end(&mut bytes));
-    let decoded = match str::from_utf8(&bytes) {
-        _ if bytes.len() > MAX_LEN => Err(KeyError::TooLong(MAX_LEN)),
-        Ok(text) => decode(text),
-        Err(_) => Err(KeyError::NotText),
-    };
+    let result = read.map(|_| inspect(&bytes));
     zeroize::zeroize_bytes(&mut bytes);
-    read.map_err(at(path))?;
-    Ok(decoded.map_err(|error| FileError::KeyFile { path: path.into(), error })?)
+    result.map_err(at(path))
 }

@@ -36,7 +36,7 @@ pub enum Existing {
 ///
 /// A file is written beside its destination, and takes its place only in [`commit`](Self::commit).
 /// On Linux it has no name until then, so even a killed process leaves nothing behind. A symlink
-/// is followed. A device or FIFO is written to directly.
+/// is followed. A device, a FIFO or `/dev/stdout` is written to directly.
 #[derive(Debug)]
 pub struct Output {
     name: PathBuf,
@@ -64,14 +64,16 @@ impl Output {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             metadata => Some(metadata.map_err(at(path))?),
         };
-        let (file, staged) = match &old {
-            Some(old) if !old.is_file() => (platform::open_device(path).map_err(at(path))?, None),
-            Some(_) if existing == Existing::Replace && key_file::holds_secret(path) => {
-                return Err(FileError::OutputIsKeyFile(path.into()).into());
+        let destination = follow_links(std::path::absolute(path).map_err(at(path))?);
+        let (file, staged) = match (&old, destination) {
+            (Some(old), _) if !old.is_file() => {
+                (platform::open_direct(path).map_err(at(path))?, None)
             }
-            _ => {
+            (_, None) => (platform::open_direct(path).map_err(at(path))?, None),
+            (_, Some(destination)) => {
+                protect_key_file(path, existing)?;
                 let (file, staged) =
-                    Staged::new(path, old.as_ref(), access, existing).map_err(at(path))?;
+                    Staged::new(destination, old.as_ref(), access, existing).map_err(at(path))?;
                 (Some(file), Some(staged))
             }
         };
@@ -87,6 +89,9 @@ impl Output {
     /// Syncs a file and puts it in place.
     pub fn commit(mut self) -> Result<()> {
         self.flush()?;
+        if let Some(staged) = &self.staged {
+            protect_key_file(&staged.destination, staged.existing)?;
+        }
         match (self.staged, self.file) {
             (Some(staged), Some(file)) => staged.commit(&file),
             (_, Some(file)) if platform::is_block_device(&file) => file.sync_all(),
@@ -102,13 +107,16 @@ impl Output {
     /// Makes a full pipe answer `WouldBlock` after a short wait.
     pub(super) fn wait_briefly(&mut self) {
         self.waits_briefly = true;
+        if let Some(reopened) = self.file.as_ref().and_then(platform::reopen_pipe) {
+            self.file = Some(reopened);
+        }
     }
 
     /// Runs `action` once the other end is there and has room.
     fn when_ready<T>(&mut self, action: impl Fn(&mut File) -> io::Result<T>) -> io::Result<T> {
         loop {
             if self.file.is_none() {
-                self.file = platform::open_device(&self.name).map_err(at(&self.name))?;
+                self.file = platform::open_direct(&self.name).map_err(at(&self.name))?;
             }
             let result = match &mut self.file {
                 Some(file) => match action(file) {
@@ -151,17 +159,16 @@ impl Write for Output {
 
 impl Staged {
     fn new(
-        path: &Path,
+        destination: PathBuf,
         old: Option<&Metadata>,
         access: Access,
         existing: Existing,
     ) -> io::Result<(File, Self)> {
         match (old, existing) {
             (Some(_), Existing::Keep) => return Err(platform::already_exists()),
-            (Some(_), Existing::Replace) => platform::check_writable(path)?,
+            (Some(_), Existing::Replace) => platform::check_writable(&destination)?,
             (None, _) => {}
         }
-        let destination = follow_links(std::path::absolute(path)?);
         let directory = directory_of(&destination);
         // A replacement starts private, and is opened up once its owner and group are settled.
         let initial = if old.is_some() { Access::Private } else { access };
@@ -212,12 +219,23 @@ fn beside<T>(
 }
 
 /// Where a chain of symlinks ends, even if nothing is there yet. `metadata` has refused a loop.
-fn follow_links(mut path: PathBuf) -> PathBuf {
+/// `None` for the likes of `/dev/stdout`, which stand for an open file and not for its name.
+fn follow_links(mut path: PathBuf) -> Option<PathBuf> {
     for _ in 0..40 {
         let Ok(target) = fs::read_link(&path) else { break };
+        if platform::is_descriptor_link(&path) {
+            return None;
+        }
         path = directory_of(&path).join(target);
     }
-    path
+    Some(path)
+}
+
+fn protect_key_file(path: &Path, existing: Existing) -> Result<()> {
+    match existing == Existing::Replace && key_file::holds_secret(path) {
+        true => Err(FileError::OutputIsKeyFile(path.into()).into()),
+        false => Ok(()),
+    }
 }
 
 fn directory_of(path: &Path) -> &Path {

@@ -103,6 +103,12 @@ impl Wrapper {
     }
 
     pub fn for_recipient(recipient: &Recipient) -> Result<Self> {
+        // The reader derives from the one canonical spelling of its key, which is below 2²⁵⁵ − 19.
+        let [low, high] =
+            [0, 1].map(|half| u128::from_le_bytes(recipient.as_bytes().as_chunks().0[half]));
+        if (high, low) >= (u128::MAX >> 1, u128::MAX - 18) {
+            return Err(crate::KeyError::NotCanonical.into());
+        }
         let ephemeral = Identity::generate()?;
         Self::from_shared(&ephemeral.diffie_hellman(recipient)?, &ephemeral.recipient(), recipient)
     }

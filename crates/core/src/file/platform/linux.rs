@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 
-use rustix::fs::{Advice, AtFlags, CWD, fadvise, fgetxattr, getxattr, linkat};
+use rustix::fs::{
+    Advice, AtFlags, CWD, PROC_SUPER_MAGIC, fadvise, fgetxattr, getxattr, linkat, statfs,
+};
 
 use super::Access;
-use super::unix::options;
+use super::unix::{open_direct, options};
 
 /// `None` where the file system has no unnamed files, or there is no `/proc` to name one by.
 pub fn create_unnamed(directory: &Path, access: Access) -> Option<File> {
@@ -20,6 +22,19 @@ pub fn create_unnamed(directory: &Path, access: Access) -> Option<File> {
 
 pub fn link(file: &File, path: &Path) -> io::Result<()> {
     Ok(linkat(CWD, proc_path(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+/// Whether a symlink is one of those in `/proc/self/fd`.
+pub fn is_descriptor_link(link: &Path) -> bool {
+    link.parent().is_some_and(|directory| {
+        statfs(directory).is_ok_and(|system| system.f_type == PROC_SUPER_MAGIC)
+    })
+}
+
+/// Opens a pipe again without blocking. Setting the flag would affect every process that shares it.
+pub fn reopen_pipe(file: &File) -> Option<File> {
+    file.metadata().ok().filter(|metadata| metadata.file_type().is_fifo())?;
+    open_direct(proc_path(file).as_ref()).ok()?
 }
 
 fn proc_path(file: &File) -> String {

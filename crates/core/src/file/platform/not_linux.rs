@@ -15,6 +15,14 @@ pub fn link(_: &File, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn is_descriptor_link(_: &Path) -> bool {
+    false
+}
+
+pub fn reopen_pipe(_: &File) -> Option<File> {
+    None
+}
+
 pub fn start_write_back(_: &File, _: Range<u64>) {}
 
 pub fn widen_pipe(_: &File) {}

@@ -10,7 +10,7 @@ pub fn open_to_read(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-pub fn open_device(path: &Path) -> io::Result<Option<File>> {
+pub fn open_direct(path: &Path) -> io::Result<Option<File>> {
     OpenOptions::new().write(true).open(path).map(Some)
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
+use rustix::process::geteuid;
 
 use super::{Access, has_access_list, widen_pipe};
 use crate::file::job::STEP;
@@ -17,14 +18,24 @@ pub fn open_to_read(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(flags).open(path)
 }
 
-/// Opens what is not a regular file. `None` for a FIFO that has no reader yet.
-pub fn open_device(path: &Path) -> io::Result<Option<File>> {
-    let is_fifo = path.metadata()?.file_type().is_fifo();
+/// Opens a device, a FIFO or another descriptor's file. `None` for a FIFO with no reader yet.
+pub fn open_direct(path: &Path) -> io::Result<Option<File>> {
+    let metadata = path.metadata()?;
+    let is_fifo = metadata.file_type().is_fifo();
+    if is_fifo && metadata.uid() != geteuid().as_raw() && is_in_shared_directory(path) {
+        return Err(Errno::ACCESS.into());
+    }
     let flags = libc::O_NOCTTY | if is_fifo { libc::O_NONBLOCK } else { 0 };
-    match OpenOptions::new().write(true).custom_flags(flags).open(path) {
+    match OpenOptions::new().write(true).append(metadata.is_file()).custom_flags(flags).open(path) {
         Err(error) if is_fifo && error.raw_os_error() == Some(libc::ENXIO) => Ok(None),
         file => file.inspect(widen_pipe).map(Some),
     }
+}
+
+/// In a directory like `/tmp`, anyone could have planted a FIFO under the name that we were given.
+fn is_in_shared_directory(path: &Path) -> bool {
+    let directory = path.canonicalize().and_then(|path| path.with_file_name(".").metadata());
+    directory.is_ok_and(|directory| directory.mode() & 0o1002 == 0o1002)
 }
 
 pub fn wait_to_read(file: &File) -> io::Result<()> {
@@ -78,11 +89,13 @@ pub fn create_new(path: &Path, access: Access) -> io::Result<File> {
 
 /// Gives a private `file` the owner and permissions of the one at `path`, as far as that is safe.
 pub fn inherit_access(file: &File, path: &Path, old: &Metadata, access: Access) {
-    // Only root can give a file away, and only a member can give it to a group.
-    let same_group = fchown(file, Some(old.uid()), Some(old.gid())).is_ok()
-        || fchown(file, None, Some(old.gid())).is_ok();
-    // Under another group or an access list, the same bits would let other people in.
-    let shared = access == Access::Ordinary && same_group && !has_access_list(file, path);
+    // Plaintext stays ours: whoever owns the old file may have planted it. Only root can give a
+    // file away, and only a member can give it to a group. Under another group or an access list,
+    // the same bits would let other people in.
+    let give = |owner| fchown(file, owner, Some(old.gid())).is_ok();
+    let shared = access == Access::Ordinary
+        && (give(Some(old.uid())) || give(None))
+        && !has_access_list(file, path);
     // A file system that refuses this has no permissions to keep, and otherwise the file stays private.
     let _ = file
         .set_permissions(Permissions::from_mode(old.mode() & if shared { 0o777 } else { 0o700 }));

@@ -173,3 +173,56 @@ fn passphrase_and_recipient_files_are_read_as_people_save_them() {
         scene(format!("\u{feff}# team\r\n{a} # Ann\r\n\r\n {b}").as_bytes());
     assert_eq!(load_recipients(path).unwrap(), [a, b]);
 }
+
+#[test]
+fn a_key_is_protected_among_other_lines_and_when_saved_in_mid_run() {
+    let (_directory, a, b) = scene(b"text");
+    let mut job = FileJob::open(Task::Encrypt(lock()), &a, &b).unwrap();
+    while !job.advance().unwrap() {}
+    let key = chacha20blake3::encode_key(KEY).unwrap();
+    let saved = [b"notes\r\n ", key.as_bytes(), b" # caf\xe9\r\n"].concat();
+    fs::write(&b, &saved).unwrap();
+    assert!(job.commit().is_err() && encrypt_file(&a, &b, lock()).is_err());
+    assert_eq!(fs::read(&b).unwrap(), saved);
+    assert!(save_key("/dev/null", KEY).is_err());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_descriptor_s_path_is_appended_to_and_not_replaced() {
+    use std::os::fd::AsRawFd;
+    let (directory, a, b) = scene(&write(&lock(), b"new"));
+    fs::write(&b, "old ").unwrap();
+    let file = fs::File::open(&b).unwrap();
+    fs::remove_file(&b).unwrap();
+    decrypt_file(&a, format!("/proc/self/fd/{}", file.as_raw_fd()), unlock()).unwrap();
+    assert_eq!(
+        (std::io::read_to_string(file).unwrap().as_str(), entries(&directory)),
+        ("old new", 1)
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_job_returns_from_a_trickling_source_and_a_stalled_sink() {
+    use std::os::fd::OwnedFd;
+    let (source, mut feeder) = std::io::pipe().unwrap();
+    let (_drain, sink) = std::io::pipe().unwrap();
+    let sink = || Output::from_file(OwnedFd::from(sink.try_clone().unwrap()).into(), "sink");
+
+    let trickle = std::thread::spawn(move || {
+        (0..CHUNK)
+            .take_while(|_| {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+                feeder.write_all(b"x").is_ok()
+            })
+            .count()
+    });
+    let source = Input::from_file(OwnedFd::from(source).into(), "source").unwrap();
+    assert!(!FileJob::new(Task::Encrypt(lock()), source, sink()).unwrap().advance().unwrap());
+    assert!(trickle.join().unwrap() < CHUNK);
+
+    let mut job =
+        FileJob::new(Task::Encrypt(lock()), Input::open("/dev/zero").unwrap(), sink()).unwrap();
+    (0..5).for_each(|_| assert!(!job.advance().unwrap()));
+}

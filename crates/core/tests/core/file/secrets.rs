@@ -70,6 +70,10 @@ fn x25519_matches_rfc_7748_and_refuses_low_order() {
             .to_string()
             .contains("low order")
     );
+    let mut marked = *bob.as_bytes();
+    marked[31] |= 0x80;
+    let lock = Lock::new().recipient(Recipient::from_bytes(&marked).unwrap());
+    assert!(run(Task::Encrypt(lock), b"").unwrap_err().to_string().contains("canonical"));
     let mut file = write(&Lock::new().recipient(alice.recipient()), b"");
     file[45..77].fill(0);
     assert!(refusal(&Unlock::new().identity(&alice), &file).starts_with("no key fits"));
