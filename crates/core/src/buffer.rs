@@ -63,6 +63,13 @@ impl<'a> Buffer<'a> {
         Ok(Self { input: Some(bytes), output, volatile })
     }
 
+    /// Reads `input` and writes the start of `output`.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn prefix(input: &'a [u8], output: &'a mut [u8]) -> Self {
+        Self { input: Some(input), output: &mut output[..input.len()], volatile: false }
+    }
+
     /// Copies a volatile input to the output, so that the rest of the work is in place.
     #[inline]
     pub(crate) fn settle(&mut self) {

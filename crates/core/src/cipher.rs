@@ -84,6 +84,12 @@ impl Cipher {
         self.algorithm.tag_size()
     }
 
+    /// How much longer a sealed message is than its plaintext, in bytes.
+    #[inline]
+    pub fn overhead(&self) -> usize {
+        self.nonce_size() + self.tag_size()
+    }
+
     /// Encrypts `data` and returns the tag.
     ///
     /// ```
@@ -256,6 +262,13 @@ impl Cipher {
         self.begin_decrypt(&nonce, message, aad)
     }
 
+    /// The backend and key, if this is ChaCha20-BLAKE3.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn as_blake3(&self) -> Option<(Backend, &[u32; 8])> {
+        if let Secret::Blake3(key) = &self.key { Some((self.backend, key)) } else { None }
+    }
+
     #[inline]
     fn blake3_keys(&self, key: &[u32; 8], nonce: &[u8]) -> Result<chacha20_blake3::MessageKeys> {
         Ok(chacha20_blake3::MessageKeys::new(self.backend, key, exactly("nonce", nonce)?))
@@ -288,7 +301,7 @@ impl Cipher {
     ///
     /// Refuses AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only 2³² messages.
     pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
-        let len = self.nonce_size() + plaintext.len() + self.tag_size();
+        let len = plaintext.len() + self.overhead();
         collect(len, |out| self.seal_into(plaintext, aad, out))
     }
 
@@ -300,7 +313,7 @@ impl Cipher {
         out: &mut [u8],
     ) -> Result<usize> {
         let plaintext = plaintext.into();
-        let len = self.nonce_size() + plaintext.len() + self.tag_size();
+        let len = plaintext.len() + self.overhead();
         let (prefix, message) = room(out, len)?.split_at_mut(self.nonce_size());
         self.algorithm.check_seals()?;
         let nonce = self.algorithm.generate_nonce()?;

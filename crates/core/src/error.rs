@@ -105,6 +105,25 @@ pub enum Error {
     #[error("decryption failed: no key with id {0} in this keyring")]
     UnknownKeyId(u32),
 
+    /// A message of a batch failed.
+    #[cfg(feature = "std")]
+    #[error("message {index}: {cause}")]
+    Batch {
+        /// The first message that failed, from 0.
+        index: usize,
+        /// Why it failed.
+        cause: Box<Self>,
+    },
+
+    /// A batch was given the wrong number of AADs.
+    #[error("aads must have one entry for each of the {messages} messages, got {actual}")]
+    AadCount {
+        /// The number of messages.
+        messages: usize,
+        /// The number of AADs.
+        actual: usize,
+    },
+
     /// A keyring's current id is not one of its keys.
     #[error("current must be the id of one of the keys, got {0}")]
     CurrentKeyId(u32),
@@ -169,6 +188,8 @@ impl Error {
             Self::StreamExhausted | Self::Forked => ErrorKind::State,
             #[cfg(feature = "std")]
             Self::Random(_) => ErrorKind::System,
+            #[cfg(feature = "std")]
+            Self::Batch { cause, .. } => cause.kind(),
             #[cfg(feature = "file")]
             Self::File(error) => error.kind(),
             _ => ErrorKind::Argument,

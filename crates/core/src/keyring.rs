@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-use crate::buffer::{Source, collect};
+use crate::batch::{self, Aads, Item, Message};
+use crate::buffer::{Source, collect, take};
 use crate::error::{Error, Result, room};
 use crate::{Algorithm, Cipher, Decryption};
 
@@ -74,7 +75,7 @@ impl Keyring {
 
     /// How much longer a sealed message is than its plaintext, in bytes.
     pub fn overhead(&self) -> usize {
-        ID_SIZE + self.algorithm().nonce_size() + self.algorithm().tag_size()
+        ID_SIZE + self.ciphers[self.current].1.overhead()
     }
 
     /// Encrypts under the current key and a fresh random nonce.
@@ -111,6 +112,59 @@ impl Keyring {
         self.cipher(id)?.begin_open(sealed, &bind(id, aad))
     }
 
+    /// Seals each message, like [`Cipher::seal_many`].
+    pub fn seal_many<'a>(
+        &self,
+        plaintexts: &[impl AsRef<[u8]>],
+        aads: impl Into<Aads<'a>>,
+    ) -> Result<Vec<Vec<u8>>> {
+        batch::collect(
+            plaintexts,
+            aads.into(),
+            |len| len + self.overhead(),
+            |items| self.seal_many_into(items),
+        )
+    }
+
+    /// Opens each message under whichever key sealed it, like [`Cipher::open_many`].
+    pub fn open_many<'a>(
+        &self,
+        sealed: &[impl AsRef<[u8]>],
+        aads: impl Into<Aads<'a>>,
+    ) -> Result<Vec<Vec<u8>>> {
+        batch::collect(
+            sealed,
+            aads.into(),
+            |len| len.saturating_sub(self.overhead()),
+            |items| self.open_many_into(items),
+        )
+    }
+
+    /// Like [`Cipher::seal_many_into`].
+    pub fn seal_many_into(&self, items: &mut [Item<'_>]) -> Result<()> {
+        let (id, cipher) = &self.ciphers[self.current];
+        let id = id.to_be_bytes();
+        let aads = bind_all(items, |_| &id);
+        let mut aads = &aads[..];
+        batch::seal(items, self.overhead(), |item| {
+            let (prefix, output) = item.output.split_at_mut(ID_SIZE);
+            prefix.copy_from_slice(&id);
+            Ok(Message::new(cipher, item.input, take(&mut aads, ID_SIZE + item.aad.len()), output))
+        })
+    }
+
+    /// Like [`Cipher::open_many_into`].
+    pub fn open_many_into(&self, items: &mut [Item<'_>]) -> Result<()> {
+        let aads = bind_all(items, |sealed| sealed.first_chunk().unwrap_or(&[0; ID_SIZE]));
+        let mut aads = &aads[..];
+        let result = batch::open(items, self.overhead(), |item| {
+            let aad = take(&mut aads, ID_SIZE + item.aad.len());
+            let cipher = self.cipher(u32::from_be_bytes(aad.as_chunks().0[0]))?;
+            Ok(Message::new(cipher, self.split(item.input)?.1, aad, item.output))
+        });
+        batch::all_or_nothing(result, items)
+    }
+
     /// Whether a message names a key other than the current one. It is not authenticated.
     pub fn is_stale(&self, sealed: &[u8]) -> Result<bool> {
         Ok(self.split(sealed.into())?.0 != self.current())
@@ -130,6 +184,11 @@ impl Keyring {
 
 fn bind(id: u32, aad: &[u8]) -> Vec<u8> {
     [&id.to_be_bytes(), aad].concat()
+}
+
+/// [`bind`] for each item, one after another.
+fn bind_all<'a>(items: &'a [Item<'_>], id: impl Fn(&'a [u8]) -> &'a [u8; ID_SIZE]) -> Vec<u8> {
+    items.iter().flat_map(|item| [id(item.input.bytes), item.aad]).collect::<Vec<_>>().concat()
 }
 
 impl fmt::Debug for Keyring {

@@ -32,6 +32,8 @@
 mod aead;
 mod algorithm;
 #[cfg(feature = "std")]
+mod batch;
+#[cfg(feature = "std")]
 mod bech32m;
 mod buffer;
 mod bytes;
@@ -60,6 +62,8 @@ mod stream;
 mod threads;
 
 pub use algorithm::Algorithm;
+#[cfg(feature = "std")]
+pub use batch::{Aads, Item};
 #[cfg(feature = "std")]
 pub use buffer::copy;
 pub use buffer::{Buffer, Source};

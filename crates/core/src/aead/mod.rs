@@ -3,6 +3,8 @@
 #[cfg(feature = "aes")]
 pub(crate) mod aes;
 pub(crate) mod chacha20_blake3;
+#[cfg(feature = "std")]
+pub(crate) mod chacha20_blake3_lanes;
 pub(crate) mod chacha20_poly1305;
 
 use constant_time_eq::constant_time_eq;

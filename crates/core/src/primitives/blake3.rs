@@ -9,11 +9,11 @@ pub(crate) type Cv = [u8; 32];
 
 const IV: [u32; 4] = [0x6a09_e667, 0xbb67_ae85, 0x3c6e_f372, 0xa54f_f53a];
 
-const CHUNK_START: u32 = 1;
-const CHUNK_END: u32 = 2;
-const PARENT: u32 = 4;
-const ROOT: u32 = 8;
-const KEYED_HASH: u32 = 16;
+pub(super) const CHUNK_START: u32 = 1;
+pub(super) const CHUNK_END: u32 = 2;
+pub(super) const PARENT: u32 = 4;
+pub(super) const ROOT: u32 = 8;
+pub(super) const KEYED_HASH: u32 = 16;
 
 /// BLAKE3 under one key.
 #[derive(Clone, Copy)]
@@ -179,7 +179,7 @@ fn key_rows<V: Vector, const N: usize>(cpu: V::Cpu, key: &[u32; 8]) -> [Row<V, N
 
 /// The state after seven rounds. `position` is the counter, the block's length and the flags.
 #[inline(always)]
-fn compress<V: Vector, const N: usize>(
+pub(super) fn compress<V: Vector, const N: usize>(
     cpu: V::Cpu,
     cv: [Row<V, N>; 2],
     position: Row<V, N>,

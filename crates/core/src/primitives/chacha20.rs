@@ -7,7 +7,7 @@ use crate::buffer::Buffer;
 use crate::simd::{BLOCK_LEN, Backend, Kernel, Row, Vector};
 
 /// "expand 32-byte k"
-const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
+pub(super) const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
 
 /// One keystream.
 #[derive(Clone, Copy)]
@@ -146,7 +146,7 @@ impl Kernel for Run<'_> {
 }
 
 #[inline(always)]
-fn block<V: Vector, const N: usize>(input: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
+pub(super) fn block<V: Vector, const N: usize>(input: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
     // Apart from the loop, so that the three columns without the counter are computed once a run.
     let mut state = double_round(input);
     for _ in 1..10 {
@@ -177,7 +177,7 @@ fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N
 
 /// XORs `data`, which is no longer than `keystream`.
 #[inline(always)]
-fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], mut data: Buffer<'_>) {
+pub(super) fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], mut data: Buffer<'_>) {
     for vector in keystream {
         if data.len() < V::BYTES {
             let mut bytes = [0; BLOCK_LEN];

@@ -1,5 +1,7 @@
 //! ChaCha20, keyed BLAKE3 and Poly1305, each written once for all backends.
 
+#[cfg(feature = "std")]
+pub(crate) mod across;
 pub(crate) mod blake3;
 pub(crate) mod chacha20;
 pub(crate) mod poly1305;

@@ -131,18 +131,20 @@ fn reduce<'a>(
     cvs[0]
 }
 
-struct Parts<'a>([&'a [u8]; PARTS]);
+/// Bytes that lie in several pieces.
+#[derive(Default)]
+pub(crate) struct Parts<'a>(pub [&'a [u8]; PARTS]);
 
 impl<'a> Parts<'a> {
     /// The next chunk, if one part holds the whole of it.
     #[inline]
-    fn take_chunk(&mut self) -> Option<&'a [u8]> {
+    pub fn take_chunk(&mut self) -> Option<&'a [u8]> {
         self.0.iter_mut().find(|part| !part.is_empty())?.split_off(..CHUNK_LEN)
     }
 
     /// Moves the next bytes to `out`, until it is full or none are left.
     #[inline]
-    fn copy_to(&mut self, mut out: &mut [u8]) {
+    pub fn copy_to(&mut self, mut out: &mut [u8]) {
         for part in self.0.iter_mut().filter(|part| !part.is_empty()) {
             let len = part.len().min(out.len());
             out[..len].copy_from_slice(&part[..len]);

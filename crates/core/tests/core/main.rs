@@ -1,6 +1,7 @@
 //! The core's tests, as one executable, so that an emulator has to start only once.
 
 mod backends;
+mod batch;
 mod cipher;
 mod contract;
 mod file;
