@@ -15,6 +15,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms
 .PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
 	bench-python
+.PHONY: test-cli bench-files bench-files-scaling
 
 demo: compile
 	$(RUN_RUBY) examples/demo.rb
@@ -30,12 +31,15 @@ compile:
 develop:
 	scripts/with-python maturin develop --locked
 
-test: test-rust test-no-std test-neon test-ruby test-install \
+test: test-rust test-cli test-no-std test-neon test-ruby test-install \
 	test-python test-interop test-python-install
 
 test-rust:
 	cargo test $(CORE)
 	cargo test --locked -p chacha20blake3 --no-default-features --features std --test debug_build
+
+test-cli:
+	cargo test --release --locked -p ccb3
 
 test-no-std:
 	scripts/check-no-std
@@ -97,7 +101,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-python
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-python bench-files
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -113,3 +117,22 @@ bench-ruby-algorithms: compile
 
 bench-python: develop
 	$(call record,scripts/with-python python bench/python/main.py)
+
+CCB3 := $(CARGO_TARGET_DIR)/release/ccb3
+# AGE=/directory names another build of age and age-keygen.
+AGE ?= $(CARGO_TARGET_DIR)/tools/age
+
+$(CARGO_TARGET_DIR)/tools/age:
+	GOBIN="$@" "$$(command -v go || echo "$$(scripts/conda-env go go-nocgo)/bin/go")" \
+		install filippo.io/age/cmd/...@v1.4.0
+
+bench-files: $(AGE)
+	@scripts/setup time
+	cargo build --release --locked -p ccb3
+	$(call record,python3 bench/files/run.py peers "$(CCB3)" "$(AGE)")
+
+# Not part of `make bench`: it takes minutes, and 20 GiB of tmpfs.
+bench-files-scaling:
+	@scripts/setup time
+	cargo build --release --locked -p ccb3
+	$(call record,python3 bench/files/run.py scaling "$(CCB3)")

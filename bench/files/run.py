@@ -1,0 +1,125 @@
+"""Times `ccb3` on files in tmpfs, as whole processes, and prints records for bench/report.py.
+
+    run.py peers CCB3 AGE_DIRECTORY     1 GiB beside age and cp, 1 KiB beside age, and peak memory
+    run.py scaling CCB3                 1 to 10 GiB, which needs 20 GiB free
+
+BENCH_DIR replaces /dev/shm.
+"""
+
+import filecmp
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+GIB = 1 << 30
+Commands = dict[str, list[str]]
+
+
+def emit(**record: object) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def output(*command: str) -> str:
+    return subprocess.check_output(command, text=True).strip()
+
+
+def need_room(size: int) -> None:
+    if shutil.disk_usage(".").free < size:
+        sys.exit(f"{Path.cwd().parent} needs {size / GIB:.0f} GiB free; set BENCH_DIR")
+
+
+def write_plain(size: int) -> None:
+    block = os.urandom(min(size, 1 << 20))
+    with Path("plain").open("wb") as file:
+        file.writelines(block for _ in range(size // len(block)))
+
+
+def seconds(command: list[str]) -> float:
+    """Every command writes `out`. Freeing the previous one is not part of the time."""
+    Path("out").unlink(missing_ok=True)
+    start = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - start
+
+
+def peak_mib(command: list[str]) -> str:
+    """Asks GNU time, since a child of this process would start from Python's own peak."""
+    seconds(["time", "--format=%M", "--output=peak", *command])
+    return f"{int(Path('peak').read_text()) / 1024:.1f} MiB"
+
+
+def race(commands: Commands, rounds: int) -> dict[str, float]:
+    """The median time of each command, run in alternation."""
+    laps = [{name: seconds(command) for name, command in commands.items()} for _ in range(rounds)]
+    return {name: statistics.median(lap[name] for lap in laps) for name in commands}
+
+
+def peers(ccb3: str, age_directory: str) -> None:
+    need_room(4 * GIB + (2 << 20))
+    age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
+    Path("age.id").write_text(output(age_keygen) + "\n")
+    our_recipient = output(ccb3, "keygen", "--identity", "-o", "ccb3.id")
+    emit(note=f"age {output(age, '--version')}; each encrypts to one X25519 recipient; medians")
+    encrypt = {
+        "Ours": [ccb3, "encrypt", "-r", our_recipient, "-o", "out", "plain"],
+        "age": [age, "-r", output(age_keygen, "-y", "age.id"), "-o", "out", "plain"],
+    }
+    decrypt = {
+        "Ours": [ccb3, "decrypt", "-i", "ccb3.id", "-o", "out", "sealed.Ours"],
+        "age": [age, "-d", "-i", "age.id", "-o", "out", "sealed.age"],
+    }
+
+    for size in 1024, GIB:
+        write_plain(size)
+        for name in encrypt:
+            encrypt_peak = peak_mib(encrypt[name])
+            Path("out").replace(f"sealed.{name}")
+            decrypt_peak = peak_mib(decrypt[name])
+            filecmp.clear_cache()
+            if not filecmp.cmp("plain", "out", shallow=False):
+                sys.exit(f"{name} did not give the plaintext back")
+            if size == GIB:
+                emit(note=f"{name}, peak memory: encrypt {encrypt_peak}, decrypt {decrypt_peak}")
+        for row, commands in ("encrypt", encrypt), ("decrypt", decrypt):
+            if size == GIB:
+                times = race(commands | {"cp": ["cp", "--reflink=never", "plain", "out"]}, 5)
+                emit(table="A 1 GiB file in tmpfs", row=row, bytes=size, seconds=times)
+            else:
+                emit(table="A 1 KiB file in tmpfs", row=row, seconds=race(commands, 101))
+
+
+def scaling(ccb3: str) -> None:
+    need_room(20 * GIB + (20 << 20))
+    output(ccb3, "keygen", "-o", "key")
+    for gib in 1, 2, 5, 10:
+        Path("out").unlink(missing_ok=True)
+        write_plain(gib * GIB)
+        times, peaks = {}, []
+        for verb in "encrypt", "decrypt":
+            command = [ccb3, verb, "-k", "key", "-o", "out", "plain"]
+            peaks.append(f"{verb} {peak_mib(command)}")
+            times |= race({f"Ours, {verb}": command}, 3)
+            Path("out").replace("plain")
+        emit(note=f"{gib} GiB, peak memory: {', '.join(peaks)}")
+        emit(table="Large files in tmpfs", bytes=gib * GIB, seconds=times)
+
+
+def main() -> None:
+    mode, *paths = sys.argv[1:]
+    ccb3, *rest = (str(Path(path).resolve()) for path in paths)
+    with tempfile.TemporaryDirectory(dir=os.environ.get("BENCH_DIR", "/dev/shm")) as directory:
+        os.chdir(directory)
+        if mode == "peers":
+            peers(ccb3, *rest)
+        else:
+            scaling(ccb3)
+
+
+if __name__ == "__main__":
+    main()

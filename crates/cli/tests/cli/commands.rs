@@ -1,0 +1,149 @@
+//! Each command and option, used rightly.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn files_and_pipes_round_trip_around_chunk_boundaries() {
+    Sandbox::new().ok("for size in 0 1 65535 65536 65537 1000000; do
+        head -c $size plain >in
+        ccb3 encrypt -k key -fo out in; ccb3 decrypt -k key -fo back out; cmp in back
+        cat in | ccb3 encrypt -k key --threads 1 | ccb3 decrypt -k key --threads 5 -o - - | cmp in
+    done");
+}
+
+#[test]
+fn every_secret_of_a_mix_opens_the_file() {
+    Sandbox::new().ok(r#"ccb3 keygen -o key2; ccb3 keygen -o other
+        for n in 2 3 4; do ccb3 keygen --identity -o id$n >id$n.pub; done
+        cat id3.pub id4.pub >team
+        ccb3 encrypt -k key --key key2 --passphrase-file pass -r "$(ccb3 recipient id)" \
+            --recipient "$(cat id2.pub)" -R team -o out plain
+        for secret in '-k key' '-k other -k key2' '--passphrase-file pass' -i\ id{,2,3,4}; do
+            ccb3 decrypt $secret out | cmp plain
+        done
+        ccb3 decrypt -k <(cat key) out | cmp plain"#);
+}
+
+#[test]
+fn every_algorithm_is_used_when_named() {
+    let sandbox = Sandbox::new();
+    for algorithm in chacha20blake3::Algorithm::ALL {
+        let name = algorithm.name();
+        let header = sandbox.ok(&format!(
+            "ccb3 encrypt -k key --algorithm {name} -fo out plain
+            ccb3 decrypt -k key out | cmp plain; ccb3 inspect --json out"
+        ));
+        assert!(header.contains(&format!(r#""algorithm":"{name}""#)), "{header}");
+    }
+}
+
+#[test]
+fn aad_is_taken_as_bytes() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(
+        r"ccb3 encrypt -k key --aad $'\xff' -o out plain; ccb3 verify -k key --aad $'\xff' out",
+    );
+    sandbox.fails(1, r"ccb3 verify -k key --aad $'\xfe' out", "wrong aad");
+}
+
+#[test]
+fn keys_and_plaintext_are_private() {
+    let modes = Sandbox::new().ok("umask 022; ccb3 decrypt -k key -o a sealed
+        ccb3 decrypt -k key --range :9 -o b sealed; ccb3 encrypt -k key -o c plain
+        stat -c %a key id a b c");
+    assert_eq!(modes, "600\n600\n600\n600\n644\n");
+}
+
+#[test]
+fn a_file_can_replace_itself() {
+    Sandbox::new().ok("cp plain a; ccb3 encrypt -k key --force -o a a; ccb3 verify -k key a
+        ccb3 decrypt -k key --force -o a a; cmp plain a");
+}
+
+#[test]
+fn fifos_and_devices_are_written_to_without_force() {
+    Sandbox::new().ok("mkfifo fifo; ccb3 encrypt -k key -o fifo plain &
+        ccb3 decrypt -k key fifo | cmp plain; wait $!; test -p fifo
+        ccb3 decrypt -k key -o /dev/null sealed; test -c /dev/null");
+}
+
+#[test]
+fn a_range_is_that_slice_of_the_plaintext() {
+    let sandbox = Sandbox::new();
+    let plain = String::from_utf8(sandbox.read("plain")).unwrap();
+    let size = plain.len();
+    for (range, expected) in [
+        ("0:0", ""),
+        (":7", &plain[..7]),
+        ("65535:65537", &plain[65535..65537]),
+        ("70000:", &plain[70000..]),
+        (":", &plain),
+        ("1000000:99999999999", &plain[1_000_000..]),
+        (&format!("{size}:"), ""),
+    ] {
+        assert!(
+            sandbox.ok(&format!("ccb3 decrypt -k key --range {range} sealed")) == expected,
+            "{range}"
+        );
+    }
+    assert_eq!(
+        sandbox.ok("truncate -s 200000 sealed; ccb3 decrypt -k key --range 2:4 <sealed"),
+        "2\n"
+    );
+    sandbox.fails(1, "ccb3 decrypt -k key --range 2: -o out sealed", "cut short");
+}
+
+#[test]
+fn rekey_replaces_the_keys_and_keeps_the_rest() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(r#"ccb3 keygen -o new; ccb3 keygen --identity -o id2 >id2.pub
+        ccb3 encrypt -k key --aad a --algorithm aes-256-gcm -o out plain
+        ccb3 rekey -k key --aad a --new-key new --new-recipient "$(cat id.pub)" \
+            --new-recipients-file id2.pub --new-passphrase-file pass -fo out out
+        for secret in '-k new' '-i id' '-i id2' '--passphrase-file pass'; do
+            ccb3 decrypt $secret --aad a out | cmp plain
+        done
+        ccb3 inspect out | grep aes-256-gcm
+        ccb3 rekey -i id --aad a --new-aad b --algorithm aes-128-gcm --new-key key <out >again
+        ccb3 decrypt -k key --aad b again | cmp plain; ccb3 inspect again | grep aes-128-gcm"#);
+    sandbox.fails(1, "ccb3 verify -k key --aad a out", "no key fits");
+}
+
+#[test]
+fn inspect_reads_files_and_pipes_alike() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("printf hello | ccb3 encrypt -k key --passphrase-file pass -R id.pub -o out");
+    let json = concat!(
+        r#"{"version":1,"algorithm":"chacha20-blake3","chunk_size":65536,"file_size":434,"#,
+        r#""plaintext_size":5,"slots":[{"kind":"key"},"#,
+        r#"{"kind":"passphrase","memory_kib":65536,"passes":3,"lanes":4},{"kind":"recipient"}]}"#,
+        "\n"
+    );
+    assert_eq!(sandbox.ok("ccb3 inspect --json out"), json);
+    assert_eq!(sandbox.ok("cat out | ccb3 inspect --json"), json);
+    assert_eq!(sandbox.ok(r#"cp out $'"\e\n'; ccb3 inspect --json $'"\e\n'"#), json);
+    assert!(sandbox.ok("head -c 400 out | ccb3 inspect --json").contains(r#"_size":null"#));
+}
+
+#[test]
+fn more_than_4_gib_go_through_a_pipe() {
+    let size = (4u64 << 30) + 70_000;
+    Sandbox::new().ok(&format!(
+        "truncate -s {size} large; seq 9999 >>large
+        ccb3 encrypt -k key large | ccb3 decrypt -k key | cmp large"
+    ));
+}
+
+#[test]
+fn help_completions_and_the_man_page_cover_the_options() {
+    let sandbox = Sandbox::empty();
+    assert_eq!(sandbox.ok("ccb3 --version"), format!("ccb3 {}\n", chacha20blake3::VERSION));
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        assert!(sandbox.ok(&format!("ccb3 completions {shell}")).contains("new-recipient"));
+    }
+    let offered = sandbox.ok(r#"source <(ccb3 completions bash); set +eu
+        COMP_WORDS=(ccb3 decrypt --ra) COMP_CWORD=2; _ccb3 ccb3 --ra decrypt; echo "${COMPREPLY[@]}""#);
+    assert_eq!(offered, "--range\n");
+    let page = sandbox.ok("ccb3 man");
+    assert!(page.contains(".TH ccb3 1") && page.contains(r"\-\-new\-recipient"), "{page}");
+}
