@@ -14,7 +14,7 @@ import chacha20blake3
 Timer = Callable[[int], float]
 
 SLICE_SECONDS = 0.01
-ROUNDS = 7
+ROUNDS = 5
 # For work that takes many slices to do once.
 LONG_SECONDS, LONG_ROUNDS = 0.1, 2
 

@@ -150,7 +150,9 @@ def in_place() -> None:
                 "decrypt": {name: prepared(*pair) for name, pair in rivals.items()},
             }
             for direction, timers in tables.items():
-                if algorithm == POLY and size < GIB:
+                if size == GIB:
+                    del timers["Ours, two buffers"]  # To keep the run short.
+                elif algorithm == POLY:
                     timers["Ours, one thread"] = on_one_thread(timers["Ours"])
                 record(f"Python, {algorithm}, {direction} in place", size, timers)
 
