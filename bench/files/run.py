@@ -63,7 +63,8 @@ def race(commands: Commands, rounds: int) -> dict[str, float]:
 def peers(ccb3: str, age_directory: str) -> None:
     need_room(4 * GIB + (2 << 20))
     age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
-    Path("age.id").write_text(output(age_keygen) + "\n")
+    # By default age makes a post-quantum key, which is more work than ours.
+    subprocess.run([age_keygen, "-pq=false", "-o", "age.id"], check=True, capture_output=True)
     our_recipient = output(ccb3, "keygen", "--identity", "-o", "ccb3.id")
     emit(note=f"age {output(age, '--version')}; each encrypts to one X25519 recipient; medians")
     encrypt = {
@@ -100,7 +101,8 @@ def scaling(ccb3: str) -> None:
     for gib in 1, 2, 5, 10:
         Path("out").unlink(missing_ok=True)
         write_plain(gib * GIB)
-        times, peaks = {}, []
+        times: dict[str, float] = {}
+        peaks = []
         for verb in "encrypt", "decrypt":
             command = [ccb3, verb, "-k", "key", "-o", "out", "plain"]
             peaks.append(f"{verb} {peak_mib(command)}")

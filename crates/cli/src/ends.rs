@@ -43,7 +43,13 @@ impl Source {
                 "name the file to read, or pipe it in",
             ));
         }
-        self.path().map_or_else(|| duplicate(io::stdin()), File::open).map_err(at(self.name()))
+        let file = self.path().map_or_else(|| duplicate(io::stdin()), File::open);
+        // A directory opens, and would fail later without its name.
+        file.and_then(|file| match file.metadata()?.is_dir() {
+            true => Err(io::ErrorKind::IsADirectory.into()),
+            false => Ok(file),
+        })
+        .map_err(at(self.name()))
     }
 }
 

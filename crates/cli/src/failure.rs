@@ -88,7 +88,7 @@ fn file_hint(error: &FileError) -> &'static str {
         FileError::NotEncrypted => "the input must be a file that `ccb3 encrypt` wrote",
         FileError::NewerVersion(_) => "upgrade ccb3",
         FileError::NoKeyFits { .. } => {
-            "check the secret: -k takes a key, -i an identity, and -p asks for a passphrase"
+            "use -k for a key, -i for an identity, or -p for a passphrase (its spaces count)"
         }
         FileError::WrongAad => "give the same --aad as when encrypting, or none if there was none",
         FileError::BadHeader(_) => "get another copy of the file",

@@ -8,7 +8,8 @@ use crate::args::Command;
 use crate::failure::Result;
 use crate::text::print;
 
-const BEFORE_COMMANDS: &str = r".SH DESCRIPTION
+const BEFORE_COMMANDS: &str = r".ad l
+.SH DESCRIPTION
 Without IN or \fB\-o\fR, or with \fB\-\fR for either, ccb3 uses standard input and output.
 It does not write ciphertext to a terminal, and takes no secret as an argument.
 .PP

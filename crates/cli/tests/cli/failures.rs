@@ -42,6 +42,7 @@ fn failures_have_status_1() {
         ("rekey -k key --new-key other -fo cut cut", "cut short at byte"),
         ("verify -k key cut", "cut short at byte"),
         ("inspect huge", "past a limit"),
+        ("inspect .", ".: is a directory"),
         ("inspect missing", "missing: No such file"),
         ("decrypt -k key --range 9999999: -o out sealed", "has 1288895 bytes"),
         ("decrypt -k key --range 1:2 <(cat sealed)", "not a pipe"),
