@@ -12,7 +12,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 # The steps share one cargo directory, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
 .PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
-	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms
+	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms bench-hashes
 .PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
 	bench-python
 .PHONY: test-cli bench-files bench-files-scaling
@@ -54,6 +54,7 @@ test-avx512:
 		cargo test $(CORE) --tests
 
 test-ruby: compile
+	@scripts/setup b3sum
 	$(RUN_RUBY) -e 'Dir["./ruby/test/*_test.rb"].each { require _1 }'
 
 test-ruby4:
@@ -82,7 +83,7 @@ lint: lint-python clippy
 	cargo fmt --all --check
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
-		-I ruby/sig validate --silent
+		-r digest -I ruby/sig validate --silent
 	shellcheck .ci/run scripts/*
 
 lint-python: develop
@@ -101,7 +102,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-python bench-files
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-hashes bench-python bench-files
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -110,6 +111,11 @@ bench-rust:
 bench-ruby: compile
 	@scripts/setup rbnacl
 	$(call record,$(RUN_RUBY) bench/ruby/aead.rb)
+
+bench-hashes: compile
+	@scripts/setup rbnacl
+	cargo build --release --locked -p chacha20blake3-bench
+	$(call record,$(RUN_RUBY) bench/ruby/hashes.rb "$(CARGO_TARGET_DIR)/release/chacha20blake3-bench")
 
 bench-ruby-algorithms: compile
 	@scripts/setup rbnacl

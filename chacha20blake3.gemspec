@@ -20,7 +20,7 @@ Gem::Specification.new do |spec|
   # Cargo loads every member of the workspace, even those that it does not build.
   spec.files = Dir.glob(<<~GLOBS.split, base: __dir__)
     Cargo.{toml,lock} {crates,bench}/*/Cargo.toml {crates,bench}/*/**/*.rs crates/ruby/extconf.rb
-    ruby/lib/**/*.rb ruby/sig/**/*.rbs
+    ruby/lib/**/*.rb ruby/sig/*.{rbs,yaml}
     README.md CHANGELOG.md LICENSE docs/*.md
   GLOBS
 end

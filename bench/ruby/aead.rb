@@ -31,7 +31,10 @@ rivals = {
 }
 rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new if Rivals::Sodium.load
 old_gem = ENV.fetch("OLD_GEM", nil)
-rivals["Old gem"] = Harness::Subprocess.new("-I", old_gem, File.join(__dir__, "old_gem.rb")) if old_gem
+if old_gem
+  rivals["Old gem"] =
+    Harness::Subprocess.new(RbConfig.ruby, "-I", old_gem, File.join(__dir__, "old_gem.rb"))
+end
 
 tables.each do |operation, aad_size, sizes|
   title = "Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}"

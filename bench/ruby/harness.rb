@@ -59,8 +59,8 @@ module Harness
       end
     end
 
-    def initialize(*ruby_arguments)
-      @pipe = IO.popen([RbConfig.ruby, *ruby_arguments], "r+")
+    def initialize(*command)
+      @pipe = IO.popen(command, "r+")
       at_exit { @pipe.close }
     end
 

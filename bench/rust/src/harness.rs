@@ -21,7 +21,7 @@ pub fn race<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
     best
 }
 
-fn time(call: &dyn Fn(), calls: u32) -> Duration {
+pub fn time(call: &dyn Fn(), calls: u32) -> Duration {
     let start = Instant::now();
     (0..calls).for_each(|_| call());
     start.elapsed()

@@ -31,6 +31,10 @@ const KEY: [u8; 32] = [1; 32];
 const NONCE: [u8; 24] = [2; 24];
 
 fn main() -> Result<()> {
+    if std::env::args().any(|argument| argument == "--serve-blake3") {
+        serve_blake3();
+        return Ok(());
+    }
     let chosen: Vec<usize> =
         std::env::args().skip(1).map(|size| size.parse().expect("a size in bytes")).collect();
     let cores = threads()?;
@@ -53,6 +57,17 @@ fn main() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The peer of `bench/ruby/hashes.rb`: answers each line `[calls,size]` with the seconds taken.
+fn serve_blake3() {
+    let mut input = Vec::new();
+    for line in std::io::stdin().lines().map_while(std::io::Result::ok) {
+        let (calls, size) = line.trim_matches(['[', ']']).split_once(',').expect("two numbers");
+        input.resize(size.parse().expect("a size"), 7);
+        let hash = || _ = black_box(blake3::hash(black_box(&input)));
+        println!("{}", harness::time(&hash, calls.parse().expect("a count")).as_secs_f64());
+    }
 }
 
 type Operation = fn(usize, &[u8], usize) -> Result<[f64; 3]>;

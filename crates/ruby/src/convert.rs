@@ -25,3 +25,7 @@ pub(crate) fn frozen<T: ReprValue>(object: T) -> T {
     object.freeze();
     object
 }
+
+pub(crate) fn bad_context(ruby: &Ruby) -> Error {
+    Error::new(ruby.exception_arg_error(), "context must be valid UTF-8")
+}

@@ -42,7 +42,7 @@ fn derive_key(
         let Ok(context) = str::from_utf8(context) else { return Ok(None) };
         chacha20blake3::derive_key(context, material, length).map(Some)
     })?
-    .ok_or_else(|| Error::new(ruby.exception_arg_error(), "context must be valid UTF-8"))?;
+    .ok_or_else(|| convert::bad_context(ruby))?;
     Ok(frozen(ruby.str_from_slice(&key)))
 }
 

@@ -7,6 +7,7 @@
 
 mod cipher;
 mod convert;
+mod digest;
 mod error;
 mod functions;
 mod hazmat;
@@ -34,6 +35,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
 
     error::init(ruby);
     functions::init(ruby, module)?;
+    digest::init(ruby, module)?;
     hazmat::init(module)?;
     cipher::init(ruby, module)?;
     keyring::init(ruby, module)?;

@@ -38,6 +38,10 @@ pub enum Function {
 }
 
 impl Function {
+    /// Every function.
+    pub const ALL: [Self; 5] =
+        [Self::Blake2b, Self::Blake2s, Self::Blake2bp, Self::Blake2sp, Self::Blake3];
+
     /// The usual spelling, such as `BLAKE2b`.
     pub fn name(self) -> &'static str {
         match self {
@@ -176,6 +180,18 @@ impl Hasher {
             State::Blake3(state) => state.finalize(out),
         }
         Ok(self.len)
+    }
+
+    /// Like [`finalize_into`](Self::finalize_into), as lower-case hex, which is twice as long.
+    pub fn finalize_hex_into(&self, out: &mut [u8]) -> Result<usize> {
+        let out = room(out, 2 * self.len)?;
+        self.finalize_into(out)?;
+        // Arithmetic and not a table, since a digest may be a key.
+        let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
+        for i in (0..self.len).rev() {
+            (out[2 * i], out[2 * i + 1]) = (digit(out[i] >> 4), digit(out[i] & 15));
+        }
+        Ok(out.len())
     }
 
     /// Returns the digest so far. The hash can go on.
