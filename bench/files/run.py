@@ -44,8 +44,12 @@ def seconds(command: list[str]) -> float:
     """Every command writes `out`. Freeing the previous one is not part of the time."""
     Path("out").unlink(missing_ok=True)
     start = time.perf_counter()
-    subprocess.run(command, check=True)
-    return time.perf_counter() - start
+    # Captured, since age warns on every use of an X25519 key.
+    result = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    elapsed = time.perf_counter() - start
+    if result.returncode:
+        sys.exit(f"{command[0]} failed: {result.stderr}")
+    return elapsed
 
 
 def peak_mib(command: list[str]) -> str:
