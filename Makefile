@@ -15,6 +15,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms bench-hashes
 .PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
 	bench-python
+.PHONY: bench-ruby-files
 .PHONY: test-cli bench-files bench-files-scaling
 
 demo: compile
@@ -102,7 +103,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-hashes bench-python bench-files
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-files
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -136,6 +137,10 @@ bench-files: $(AGE)
 	@scripts/setup time
 	cargo build --release --locked -p ccb3
 	$(call record,python3 bench/files/run.py peers "$(CCB3)" "$(AGE)")
+
+bench-ruby-files: compile
+	cargo build --release --locked -p ccb3
+	$(call record,$(RUN_RUBY) bench/ruby/files.rb "$(CCB3)")
 
 # Not part of `make bench`: it takes minutes, and 20 GiB of tmpfs.
 bench-files-scaling:

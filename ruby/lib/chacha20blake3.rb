@@ -9,6 +9,15 @@ require_relative "chacha20blake3/cipher"
 require_relative "chacha20blake3/keyring"
 require_relative "chacha20blake3/stream"
 require_relative "chacha20blake3/hazmat"
+require_relative "chacha20blake3/identity"
+require_relative "chacha20blake3/secrets"
+require_relative "chacha20blake3/files"
+require_relative "chacha20blake3/endpoint"
+require_relative "chacha20blake3/sink"
+require_relative "chacha20blake3/source"
+require_relative "chacha20blake3/writer"
+require_relative "chacha20blake3/lines"
+require_relative "chacha20blake3/reader"
 
 # Authenticated encryption with ChaCha20-BLAKE3. Start with {Cipher#seal} and {Cipher#open}.
 #

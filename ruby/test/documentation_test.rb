@@ -27,7 +27,7 @@ class DocumentationTest < TestCase
   def test_the_examples_in_the_pages
     pages = Dir.glob("{README.md,docs/*.md}", base: ROOT).to_h { [_1, program(File.join(ROOT, _1))] }
     pages.select! { |_, program| program.match?(/\S/) }
-    assert_empty %w[README.md docs/ruby.md] - pages.keys, "pages without examples"
+    assert_empty %w[README.md docs/ruby.md docs/ruby-files.md] - pages.keys, "pages without examples"
     pages.each { |page, program| run_program(page, program) }
   end
 
@@ -39,6 +39,19 @@ class DocumentationTest < TestCase
   def test_the_conversation
     assert_equal "Message 1: one\nMessage 2: two\nMessage 3: three\n",
                  run_ruby(File.join(ROOT, "examples/conversation.rb"))
+  end
+
+  def test_the_backup
+    Dir.mktmpdir do |directory|
+      backup = ->(*words) { run_ruby(File.join(ROOT, "examples/backup.rb"), *words, chdir: directory) }
+      backup.call("store", backup.call("keygen", "identity").chomp, __FILE__, "stored")
+      backup.call("restore", "identity", "stored", "restored")
+      assert_equal File.read(__FILE__), File.read(File.join(directory, "restored"))
+    end
+  end
+
+  def test_the_csv_export
+    assert_equal "10000 orders, 50005000 cents\n", run_ruby(File.join(ROOT, "examples/csv_export.rb"))
   end
 
   private

@@ -1,13 +1,28 @@
 //! The small values that cross between Ruby and the core.
 
+use std::str::FromStr;
+
 use chacha20blake3::Algorithm;
 use magnus::value::ReprValue;
 use magnus::{Error, Integer, RString, Ruby};
+use zeroize::Zeroizing;
 
 use crate::vm;
 
 pub(crate) fn algorithm(ruby: &Ruby, name: RString) -> Result<Algorithm, Error> {
-    vm::peek(ruby, name, |name| String::from_utf8_lossy(name).parse())
+    parse(ruby, name)
+}
+
+pub(crate) fn parse<T>(ruby: &Ruby, text: RString) -> Result<T, Error>
+where
+    T: FromStr<Err = chacha20blake3::Error>,
+{
+    vm::peek(ruby, text, |text| String::from_utf8_lossy(text).parse())
+}
+
+/// A copy that Ruby code cannot change, and that is wiped when it is dropped.
+pub(crate) fn secret(ruby: &Ruby, bytes: RString) -> Result<Zeroizing<Vec<u8>>, Error> {
+    vm::peek(ruby, bytes, |bytes| Ok(Zeroizing::new(bytes.to_vec())))
 }
 
 /// A number that the core cannot even be given is an `ArgumentError`, like those it refuses.

@@ -1,5 +1,8 @@
 //! `ChaCha20Blake3::Native`: the functions behind the module's own methods.
 
+use std::path::PathBuf;
+
+use chacha20blake3::file;
 use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, function};
 
@@ -14,6 +17,8 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     native.define_singleton_method("derive_key", function!(derive_key, 3))?;
     native.define_singleton_method("encode_key", function!(encode_key, 1))?;
     native.define_singleton_method("decode_key", function!(decode_key, 1))?;
+    native.define_singleton_method("save_key", function!(save_key, 2))?;
+    native.define_singleton_method("load_key", function!(load_key, 1))?;
     native.define_singleton_method("backend", function!(backend, 0))?;
     native.define_singleton_method("threads", function!(threads, 0))?;
     native.define_singleton_method("threads=", function!(set_threads, 1))
@@ -55,6 +60,16 @@ fn decode_key(ruby: &Ruby, text: RString) -> Result<RString, Error> {
     let key = vm::read(ruby, [text], |[text]| {
         chacha20blake3::decode_key(&String::from_utf8_lossy(text))
     })?;
+    Ok(frozen(ruby.str_from_slice(&key)))
+}
+
+fn save_key(ruby: &Ruby, path: PathBuf, key: RString) -> Result<(), Error> {
+    let key = convert::secret(ruby, key)?;
+    vm::without_gvl(ruby, || file::save_key(path, &key))
+}
+
+fn load_key(ruby: &Ruby, path: PathBuf) -> Result<RString, Error> {
+    let key = vm::without_gvl(ruby, || file::load_key(path))?;
     Ok(frozen(ruby.str_from_slice(&key)))
 }
 

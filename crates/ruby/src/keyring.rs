@@ -4,7 +4,6 @@ use magnus::prelude::*;
 use magnus::r_hash::ForEach;
 use magnus::typed_data::Obj;
 use magnus::{Error, Integer, RClass, RHash, RModule, RString, Ruby, TypedData, method};
-use zeroize::Zeroizing;
 
 use crate::vm::{self, Receiver};
 use crate::{convert, error};
@@ -41,7 +40,7 @@ fn new(
     let mut copies = Vec::new();
     keys.foreach(|id: Integer, key: RString| {
         let id: u32 = convert::unsigned(ruby, "key id", id)?;
-        copies.push((id, vm::peek(ruby, key, |key| Ok(Zeroizing::new(key.to_vec())))?));
+        copies.push((id, convert::secret(ruby, key)?));
         Ok(ForEach::Continue)
     })?;
     let keys = copies.iter().map(|(id, key)| (*id, key.as_slice()));

@@ -9,8 +9,10 @@ mod cipher;
 mod convert;
 mod digest;
 mod error;
+mod file;
 mod functions;
 mod hazmat;
+mod identity;
 mod keyring;
 mod stream;
 #[allow(unsafe_code)]
@@ -39,5 +41,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     hazmat::init(module)?;
     cipher::init(ruby, module)?;
     keyring::init(ruby, module)?;
+    identity::init(ruby, module)?;
+    file::init(ruby, module)?;
     stream::init(ruby, module)
 }

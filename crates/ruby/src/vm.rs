@@ -14,6 +14,7 @@ use std::ffi::{c_int, c_long, c_void};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{ptr, slice};
 
 use chacha20blake3::Decryption;
@@ -255,6 +256,24 @@ fn hidden_string(ruby: &Ruby, len: usize) -> Result<VALUE, Error> {
     })
 }
 
+/// `RString::cat`, but a frozen String or a lack of memory is an `Err` and not a jump.
+pub(crate) fn append(string: RString, bytes: &[u8]) -> Result<(), Error> {
+    let (start, len) = (bytes.as_ptr().cast(), bytes.len() as c_long);
+    // SAFETY: `string` is a String, and `bytes` is valid for its length.
+    protect(|| unsafe { rb_sys::rb_str_cat(string.as_raw(), start, len) }).map(drop)
+}
+
+/// Empties a String. Unlike `String#clear`, it keeps the memory for what is appended next.
+pub(crate) fn empty(string: RString) -> Result<(), Error> {
+    // SAFETY: `string` is a String, and no longer shares its bytes when its length is set.
+    protect(|| unsafe {
+        rb_sys::rb_str_modify(string.as_raw());
+        rb_sys::rb_str_set_len(string.as_raw(), 0);
+        string.as_raw()
+    })
+    .map(drop)
+}
+
 #[derive(Clone, Copy)]
 enum Gvl {
     Keep,
@@ -284,10 +303,23 @@ impl Gvl {
 /// Runs `work` while other Ruby threads run. An interrupt is either returned before `work` starts
 /// or left pending, so none jumps over Rust's destructors.
 #[cold]
-fn without_gvl<T: Send>(
+pub(crate) fn without_gvl<T: Send>(
     ruby: &Ruby,
     work: impl FnOnce() -> CoreResult<T> + Send,
 ) -> Result<T, Error> {
+    until_interrupted(ruby, |_| work())
+}
+
+/// Like `without_gvl`, for work that can stop early: Ruby sets the flag when it has an interrupt.
+pub(crate) fn until_interrupted<T: Send>(
+    ruby: &Ruby,
+    work: impl FnOnce(&AtomicBool) -> CoreResult<T> + Send,
+) -> Result<T, Error> {
+    unsafe extern "C" fn unblock(flag: *mut c_void) {
+        // SAFETY: `flag` is `interrupted` below, and Ruby calls this only during `rb_nogvl`.
+        unsafe { &*flag.cast::<AtomicBool>() }.store(true, Ordering::Relaxed);
+    }
+
     unsafe extern "C" fn trampoline(job: *mut c_void) -> *mut c_void {
         // SAFETY: `job` is the `&mut dyn FnMut()` below, whose owner is waiting for us.
         unsafe { (*job.cast::<&mut dyn FnMut()>())() };
@@ -297,12 +329,16 @@ fn without_gvl<T: Send>(
     let mut work = Some(work);
     loop {
         let mut outcome = None;
-        let mut job: &mut dyn FnMut() = &mut || outcome = work.take().map(Outcome::of);
+        let interrupted = AtomicBool::new(false);
+        let mut job: &mut dyn FnMut() =
+            &mut || outcome = work.take().map(|work| Outcome::of(|| work(&interrupted)));
+        let flag = ptr::from_ref(&interrupted).cast_mut().cast();
         let job = (&raw mut job).cast();
-        let flags = rb_sys::RB_NOGVL_INTR_FAIL as c_int;
-        // SAFETY: the job touches no Ruby object and cannot unwind. With this flag `rb_nogvl`
-        // never raises: it skips the job if an interrupt is pending.
-        unsafe { rb_sys::rb_nogvl(Some(trampoline), job, None, ptr::null_mut(), flags) };
+        let flags = (rb_sys::RB_NOGVL_INTR_FAIL | rb_sys::RB_NOGVL_UBF_ASYNC_SAFE) as c_int;
+        // SAFETY: the job touches no Ruby object and cannot unwind. With `INTR_FAIL`, `rb_nogvl`
+        // never raises: it skips the job if an interrupt is pending. `unblock` is one atomic
+        // store, so a signal handler may call it.
+        unsafe { rb_sys::rb_nogvl(Some(trampoline), job, Some(unblock), flag, flags) };
         match outcome {
             Some(outcome) => return outcome.into_result(ruby),
             None => ruby.thread_check_ints()?,

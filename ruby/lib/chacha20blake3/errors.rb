@@ -2,6 +2,6 @@
 
 module ChaCha20Blake3
   # A message is not genuine: it was changed or cut short, or the key, nonce or AAD is not the one
-  # that it was encrypted with. The error never says which.
+  # that it was encrypted with. The error never says which, except for a file.
   class DecryptionError < StandardError; end
 end

@@ -1,0 +1,90 @@
+# frozen_string_literal: true
+
+require "English"
+
+module ChaCha20Blake3
+  # The methods of {Reader} that read lines. They take the same arguments as IO's, and do not set `$_`.
+  module Lines
+    # Like `IO#gets`.
+    #
+    # @param separator [String, Integer, nil] `nil` for all the rest, `""` for a paragraph; or the limit
+    # @param limit [Integer, nil] the most bytes to read, plus those that complete a character
+    # @param chomp [Boolean] whether to drop the separator
+    # @return [String, nil] nil at the end of the file
+    def gets(separator = $INPUT_RECORD_SEPARATOR, limit = nil, chomp: false)
+      return @native.line(separator, nil, chomp) if !limit && separator.is_a?(String) && !separator.empty?
+
+      next_line(*line_arguments(separator, limit), chomp)
+    end
+
+    # Like {#gets}, but it raises at the end.
+    #
+    # @return [String]
+    # @raise [EOFError]
+    def readline(...) = gets(...) || raise(EOFError, "end of file reached")
+
+    # Yields each remaining line.
+    #
+    # @param (see #gets)
+    # @return [self, Enumerator]
+    def each_line(separator = $INPUT_RECORD_SEPARATOR, limit = nil, chomp: false)
+      return enum_for(:each_line, separator, limit, chomp:) unless block_given?
+
+      separator, limit = line_arguments(separator, limit)
+      raise ArgumentError, "invalid limit: 0 for each_line" if limit&.zero?
+
+      plain = !limit && separator != ""
+      while (line = plain ? @native.line(separator, nil, chomp) : next_line(separator, limit, chomp))
+        yield line
+      end
+      self
+    end
+    alias each each_line
+
+    # @return [Array<String>] the remaining lines
+    def readlines(...) = each_line(...).to_a
+
+    # @return [Integer] the number of lines read
+    def lineno = @native.lineno
+
+    # @param number [Integer]
+    def lineno=(number)
+      @native.lineno = number
+    end
+
+    private
+
+    def line_arguments(separator, limit)
+      return line_arguments($INPUT_RECORD_SEPARATOR, separator) if !limit && separator.is_a?(Integer)
+
+      [separator, limit&.negative? ? nil : limit]
+    end
+
+    def next_line(separator, limit, chomp)
+      return String.new(encoding: external_encoding) if limit&.zero?
+      return paragraph(limit, chomp) if separator == ""
+
+      line = @native.line(separator, limit, chomp)
+      line && line.bytesize == limit ? complete_character(line) : line
+    end
+
+    def paragraph(limit, chomp)
+      skip_newlines
+      next_line("\n\n", limit, chomp).tap { skip_newlines }
+    end
+
+    def skip_newlines
+      getbyte while @native.peek == 10
+    end
+
+    # No character is longer than four bytes.
+    def complete_character(line)
+      3.times do
+        break if line.valid_encoding? || line[-1].valid_encoding? || [nil, 10].include?(@native.peek)
+
+        line << read(1).force_encoding(line.encoding)
+      end
+      line
+    end
+  end
+end
