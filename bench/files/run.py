@@ -10,6 +10,7 @@ import filecmp
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -117,6 +118,8 @@ def scaling(ccb3: str) -> None:
 
 
 def main() -> None:
+    # Unwinding removes the files, which would otherwise hold gigabytes of memory.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     mode, *paths = sys.argv[1:]
     ccb3, *rest = (str(Path(path).resolve()) for path in paths)
     with tempfile.TemporaryDirectory(dir=os.environ.get("BENCH_DIR", "/dev/shm")) as directory:
