@@ -47,7 +47,7 @@ impl Cipher {
         check_key(key, algorithm.key_size())?;
         let backend = crate::settings::checked()?;
         #[cfg(feature = "aes")]
-        if let Some(aes) = Aes::new(algorithm, key) {
+        if let Some(aes) = Aes::new(algorithm, backend, key) {
             return Ok(Self { algorithm, backend, key: Secret::Aes(aes) });
         }
         let secret =
@@ -55,7 +55,8 @@ impl Cipher {
         Ok(Self { algorithm, backend, key: secret(Zeroizing::new(words(key))) })
     }
 
-    /// Runs this cipher on `backend` rather than on the [default](crate::backend). AES ignores it.
+    /// Runs this cipher on `backend` rather than on the [default](crate::backend). AES keeps the
+    /// default.
     #[must_use]
     pub fn with_backend(mut self, backend: Backend) -> Self {
         self.backend = backend;

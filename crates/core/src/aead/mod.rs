@@ -6,6 +6,8 @@ pub(crate) mod chacha20_blake3;
 #[cfg(feature = "std")]
 pub(crate) mod chacha20_blake3_lanes;
 pub(crate) mod chacha20_poly1305;
+#[cfg(feature = "aes")]
+mod gcm;
 
 use constant_time_eq::constant_time_eq;
 
@@ -26,11 +28,7 @@ pub(crate) trait EncryptThenMac {
 
     #[inline]
     fn verify(&self, ciphertext: Text<'_>, tag: &[u8], aad: &[u8]) -> Result<()> {
-        let mut expected = self.tag(aad, ciphertext);
-        let valid = constant_time_eq(&expected, tag);
-        // The right tag for a forged message is itself a forgery.
-        expected.wipe();
-        if valid { Ok(()) } else { Err(Error::Decryption) }
+        check_tag(self.tag(aad, ciphertext), tag)
     }
 
     /// Only for a ciphertext that has passed [`Self::verify`].
@@ -46,6 +44,14 @@ pub(crate) trait EncryptThenMac {
         self.decrypt_verified(data);
         Ok(())
     }
+}
+
+#[inline]
+fn check_tag(mut expected: Tag, tag: &[u8]) -> Result<()> {
+    let valid = constant_time_eq(&expected, tag);
+    // The right tag for a forged message is itself a forgery.
+    expected.wipe();
+    if valid { Ok(()) } else { Err(Error::Decryption) }
 }
 
 /// A ciphertext that is made piece by piece as the MAC asks for it, and so is still in the cache.

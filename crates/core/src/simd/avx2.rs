@@ -42,7 +42,7 @@ pub(super) struct Ymm(__m256i);
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn opaque(mut value: __m256i) -> __m256i {
+pub(super) fn opaque(mut value: __m256i) -> __m256i {
     // SAFETY: the template is only a comment.
     unsafe {
         asm!("/* {} */", inout(ymm_reg) value, options(pure, nomem, nostack, preserves_flags))

@@ -12,6 +12,9 @@ mod avx512;
 mod neon;
 mod portable;
 mod row;
+#[cfg(feature = "aes")]
+#[cfg_attr(not(all(target_arch = "x86_64", target_feature = "sse2")), path = "no_vaes.rs")]
+pub(crate) mod vaes;
 
 use core::fmt;
 

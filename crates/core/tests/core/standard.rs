@@ -1,5 +1,6 @@
 //! The standard ciphers against their RFCs' examples and RustCrypto's implementations.
 
+use aws_lc_rs::aead;
 use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use chacha20blake3::{Algorithm, Backend, Cipher, Error, hazmat};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
@@ -114,6 +115,40 @@ fn poly1305_aeads_across_tiles_and_threads() {
             [(65_537, 0), (131_071, 1), (131_072, 0), (131_073, 140_001), (400_015, 9)]
         {
             with_threads(threads, || check_poly1305_aeads(rng, len, aad_len));
+        }
+    }
+}
+
+/// On a CPU with VAES and without AVX-512, messages from 512 bytes take our own kernel.
+#[test]
+fn aes_gcm_equals_aws_lc() {
+    let rng = &mut Rng::with_seed(4);
+    let long = [16_383, 16_384, 16_385, 40_000, 524_287, 524_288, 700_001];
+    for (ours, theirs) in
+        [(Algorithm::Aes128Gcm, &aead::AES_128_GCM), (Algorithm::Aes256Gcm, &aead::AES_256_GCM)]
+    {
+        for len in (500..1100).chain(long) {
+            let [key, nonce, text, aad] =
+                &[ours.key_size(), 12, len, len * 7 % 600].map(|len| random(rng, len));
+            let mut expected = text.clone();
+            aead::LessSafeKey::new(aead::UnboundKey::new(theirs, key).unwrap())
+                .seal_in_place_append_tag(
+                    aead::Nonce::try_assume_unique_for_key(nonce).unwrap(),
+                    aead::Aad::from(aad),
+                    &mut expected,
+                )
+                .unwrap();
+            let cipher = Cipher::with_algorithm(ours, key).unwrap();
+            with_threads(1 + len % 3, || {
+                assert!(
+                    cipher.encrypt(nonce, text, aad).unwrap() == expected,
+                    "{ours}, {len} bytes"
+                );
+                assert!(
+                    cipher.decrypt(nonce, &expected, aad).unwrap() == *text,
+                    "{ours}, {len} bytes"
+                );
+            });
         }
     }
 }
