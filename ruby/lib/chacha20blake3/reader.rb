@@ -50,7 +50,7 @@ module ChaCha20Blake3
       source = Endpoint.path?(source) ? open_path(source) : Source.new(source)
       @native = Native::Reader.new(source, unlock, @external_encoding, Mutex.new)
     ensure
-      @file&.close unless @native
+      @device&.close unless @native
     end
 
     # Like `IO#read`.
@@ -118,7 +118,7 @@ module ChaCha20Blake3
     # @return [nil]
     def close
       @native.close
-      @file&.close
+      @device&.close
     end
 
     # @return [Boolean]
@@ -129,9 +129,10 @@ module ChaCha20Blake3
 
     private
 
-    def open_path(path)
-      @file = File.open(File.path(path), "rb")
-      @file.stat.file? ? FileSource.new(@file) : Source.new(@file)
+    # A FIFO or device may block for ever, and only Ruby's own IO can be interrupted then.
+    def open_path(source)
+      path = File.path(source)
+      File.file?(path) ? path : Source.new(@device = File.open(path, "rb"))
     end
 
     def read_bytes(length, buffer, partial)

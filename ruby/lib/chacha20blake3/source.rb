@@ -27,24 +27,4 @@ module ChaCha20Blake3
     end
   end
   private_constant :Source
-
-  # A {Source} for a regular file that we opened. It keeps its own position, because the kernel's is
-  # shared with every child that the process forks.
-  class FileSource
-    def initialize(file)
-      @file = file
-      @position = 0
-      @buffer = String.new
-    end
-
-    def read(length)
-      @position += @file.pread(length, @position, @buffer).bytesize
-      @buffer
-    rescue EOFError
-      nil
-    end
-
-    def seek(offset, whence) = @position = offset + [0, @position, @file.size].fetch(whence)
-  end
-  private_constant :FileSource
 end

@@ -64,6 +64,15 @@ impl<T> Exclusive<T> {
         })
     }
 
+    /// Lends out the state without queueing, if it is free. `work` must not let other threads run.
+    #[inline]
+    pub fn if_idle<U>(&self, work: impl FnOnce(&mut T) -> Option<U>) -> Option<U> {
+        let mut state = self.state.take()?;
+        let result = work(&mut state);
+        self.put_back(state);
+        result
+    }
+
     /// Lends out the state, and drops it if `work` fails, so that every later call fails too.
     #[inline]
     pub fn or_fail(

@@ -4,6 +4,7 @@ mod exclusive;
 mod job;
 mod reader;
 mod secrets;
+mod source;
 mod unforked;
 mod writer;
 

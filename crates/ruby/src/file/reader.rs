@@ -1,6 +1,6 @@
 //! `ChaCha20Blake3::Native::Reader`.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, Seek, SeekFrom, Write};
 
 use chacha20blake3::file::{self, Header, Unlock};
 use magnus::encoding::Index;
@@ -13,6 +13,7 @@ use magnus::{
 
 use super::exclusive::Exclusive;
 use super::secrets::Secrets;
+use super::source::Source;
 use crate::error;
 use crate::vm::{self, Receiver};
 
@@ -20,14 +21,15 @@ use crate::vm::{self, Receiver};
 #[magnus(class = "ChaCha20Blake3::Native::Reader", free_immediately, mark)]
 struct Reader {
     state: Exclusive<State>,
-    source: Source,
+    /// Pins the object that `Source::Io` refers to.
+    origin: Opaque<Value>,
     encoding: Index,
 }
 
 impl DataTypeFunctions for Reader {
     fn mark(&self, marker: &gc::Marker) {
         self.state.mark(marker);
-        marker.mark(self.source.0);
+        marker.mark(self.origin);
     }
 }
 
@@ -36,6 +38,8 @@ struct State {
     /// A copy of the current call's separator, kept to spare each line an allocation.
     separator: Vec<u8>,
     lineno: i64,
+    /// Before this position, `core.fill` has plaintext at hand and does not touch the source.
+    buffered_to: u64,
 }
 
 type This = Receiver<Reader>;
@@ -60,16 +64,17 @@ pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
 
 fn new(
     ruby: &Ruby,
-    source: Value,
+    origin: Value,
     unlock: Secrets<Unlock>,
     encoding: Index,
     mutex: Mutex,
 ) -> Result<Obj<Reader>, Error> {
-    let source = Source(source.into());
-    let header = error::call(ruby, || Header::read(source))?;
+    let mut source = Source::new(ruby, origin)?;
+    let header = error::call(ruby, || Header::read(&mut source))?;
     let core = unlock.apply(ruby, |unlock| file::Reader::after_header(source, &header, &unlock))?;
-    let state = Exclusive::new(mutex, State { core, separator: Vec::new(), lineno: 0 });
-    Ok(ruby.obj_wrap(Reader { state, source, encoding }))
+    let state =
+        Exclusive::new(mutex, State { core, separator: Vec::new(), lineno: 0, buffered_to: 0 });
+    Ok(ruby.obj_wrap(Reader { state, origin: origin.into(), encoding }))
 }
 
 /// Replaces the bytes of `out` with up to `limit` more. If `partial`, it waits for only the first.
@@ -102,8 +107,15 @@ fn line(
     limit: Option<usize>,
     chomp: bool,
 ) -> Result<Option<RString>, Error> {
+    if let (Some(separator), None) = (separator, limit)
+        && let Some(byte) = vm::peek(ruby, separator, |bytes| Ok(<[u8; 1]>::try_from(bytes).ok()))?
+        && let Some(line) =
+            this.state.if_idle(|state| buffered_line(ruby, state, byte, chomp, this.encoding))
+    {
+        return Ok(Some(line));
+    }
     this.state.with(ruby, |state| {
-        let State { core, separator: ending, lineno } = state;
+        let State { core, separator: ending, lineno, buffered_to } = state;
         ending.clear();
         if let Some(separator) = separator {
             vm::peek(ruby, separator, |bytes| Ok(ending.write_all(bytes)?))?;
@@ -118,7 +130,9 @@ fn line(
         // Nearly every line lies within one chunk, and goes straight from there to its String.
         let mut gathered = Vec::new();
         loop {
+            let position = core.position();
             let bytes = error::call(ruby, || core.fill(0))?;
+            *buffered_to = position + bytes.len() as u64;
             let bytes = &bytes[..bytes.len().min(limit - gathered.len())];
             let end = ending.last().and_then(|&last| memchr::memchr(last, bytes));
             let piece = end.map_or(bytes, |end| &bytes[..=end]);
@@ -138,6 +152,27 @@ fn line(
             }
         }
     })
+}
+
+/// The usual case of `line`, which waits for nothing and so needs no lock.
+#[inline]
+fn buffered_line(
+    ruby: &Ruby,
+    state: &mut State,
+    separator: [u8; 1],
+    chomp: bool,
+    encoding: Index,
+) -> Option<RString> {
+    if state.core.position() >= state.buffered_to {
+        return None;
+    }
+    let bytes = state.core.fill(0).ok()?;
+    let len = memchr::memchr(separator[0], bytes)? + 1;
+    let line = if chomp { chomped(&bytes[..len], &separator) } else { &bytes[..len] };
+    let line = ruby.enc_str_new(line, encoding);
+    state.core.consume(len);
+    state.lineno += 1;
+    Some(line)
 }
 
 fn ends_line(line: &[u8], separator: &[u8]) -> bool {
@@ -170,6 +205,7 @@ fn seek(ruby: &Ruby, this: This, offset: i64, whence: u8) -> Result<u64, Error> 
                 (2, _) => SeekFrom::End(offset),
                 _ => return Err(io::Error::from(io::ErrorKind::InvalidInput).into()),
             };
+            state.buffered_to = 0;
             Ok(state.core.seek(to)?)
         })
     })
@@ -180,7 +216,10 @@ fn position(ruby: &Ruby, this: This) -> Result<u64, Error> {
 }
 
 fn size(ruby: &Ruby, this: This) -> Result<u64, Error> {
-    this.state.with(ruby, |state| error::call(ruby, || state.core.size()))
+    this.state.with(ruby, |state| {
+        state.buffered_to = 0;
+        error::call(ruby, || state.core.size())
+    })
 }
 
 fn lineno(ruby: &Ruby, this: This) -> Result<i64, Error> {
@@ -192,38 +231,4 @@ fn set_lineno(ruby: &Ruby, this: This, lineno: i32) -> Result<(), Error> {
         state.lineno = lineno.into();
         Ok(())
     })
-}
-
-/// A `Source` of `source.rb`. It is used only with the GVL held.
-#[derive(Clone, Copy)]
-struct Source(Opaque<Value>);
-
-impl Source {
-    fn call<T>(self, work: impl FnOnce(&Ruby, Value) -> Result<T, Error>) -> io::Result<T> {
-        let ruby = Ruby::get().map_err(io::Error::other)?;
-        work(&ruby, ruby.get_inner(self.0)).map_err(error::through_core)
-    }
-}
-
-impl Read for Source {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.call(|ruby, source| match source.funcall("read", (out.len(),))? {
-            None => Ok(0),
-            Some(bytes) if vm::len(bytes) > out.len() => Err(Error::new(
-                ruby.exception_io_error(),
-                "the IO returned more bytes than were asked for",
-            )),
-            Some(bytes) => vm::peek(ruby, bytes, |mut bytes| Ok(bytes.read(out)?)),
-        })
-    }
-}
-
-impl Seek for Source {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.call(|_, source| match to {
-            SeekFrom::Start(offset) => source.funcall("seek", (offset, 0)),
-            SeekFrom::Current(offset) => source.funcall("seek", (offset, 1)),
-            SeekFrom::End(offset) => source.funcall("seek", (offset, 2)),
-        })
-    }
 }
