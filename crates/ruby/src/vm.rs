@@ -258,9 +258,20 @@ fn hidden_string(ruby: &Ruby, len: usize) -> Result<VALUE, Error> {
 
 /// `RString::cat`, but a frozen String or a lack of memory is an `Err` and not a jump.
 pub(crate) fn append(string: RString, bytes: &[u8]) -> Result<(), Error> {
-    let (start, len) = (bytes.as_ptr().cast(), bytes.len() as c_long);
-    // SAFETY: `string` is a String, and `bytes` is valid for its length.
-    protect(|| unsafe { rb_sys::rb_str_cat(string.as_raw(), start, len) }).map(drop)
+    // Past about 2 KiB glibc copies with `rep movsb`, which on Zen 3 is several times slower
+    // between some addresses.
+    const PIECE_LEN: usize = 2048;
+    // SAFETY: `string` is a String, and each piece is valid for its length.
+    protect(|| unsafe {
+        if RSTRING_LEN(string.as_raw()) == 0 {
+            rb_sys::rb_str_modify_expand(string.as_raw(), bytes.len() as c_long);
+        }
+        for piece in bytes.chunks(PIECE_LEN) {
+            rb_sys::rb_str_cat(string.as_raw(), piece.as_ptr().cast(), piece.len() as c_long);
+        }
+        string.as_raw()
+    })
+    .map(drop)
 }
 
 /// Empties a String. Unlike `String#clear`, it keeps the memory for what is appended next.
