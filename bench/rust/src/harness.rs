@@ -1,24 +1,29 @@
 //! Timing contenders against each other.
 
+use std::fmt::Display;
 use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 7;
 const ROUND_TIME: Duration = Duration::from_millis(10);
 
 /// Seconds per call of each contender. They take turns, and each keeps its best round.
-pub fn race<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
-    let calls = contenders.map(|call| {
+pub fn race_all(contenders: &[&dyn Fn()]) -> Vec<f64> {
+    let calibrate = |call| {
         let fills_a_round = |&calls: &u32| time(call, calls) >= ROUND_TIME;
         (0..).map(|doublings| 1 << doublings).find(fills_a_round).expect("a call takes time")
-    });
-    let mut best = [f64::INFINITY; N];
+    };
+    let calls: Vec<_> = contenders.iter().copied().map(calibrate).collect();
+    let mut best = vec![f64::INFINITY; contenders.len()];
     for _ in 0..ROUNDS {
-        for i in 0..N {
-            best[i] =
-                best[i].min(time(contenders[i], calls[i]).as_secs_f64() / f64::from(calls[i]));
+        for ((best, call), &calls) in best.iter_mut().zip(contenders).zip(&calls) {
+            *best = best.min(time(call, calls).as_secs_f64() / f64::from(calls));
         }
     }
     best
+}
+
+pub fn race<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
+    race_all(&contenders).try_into().expect("one for each")
 }
 
 pub fn time(call: &dyn Fn(), calls: u32) -> Duration {
@@ -28,9 +33,16 @@ pub fn time(call: &dyn Fn(), calls: u32) -> Duration {
 }
 
 /// Prints one row of a table for `bench/report.py`. The strings must need no escapes in JSON.
-pub fn record<const N: usize>(table: &str, bytes: usize, columns: [&str; N], seconds: [f64; N]) {
-    let cells =
-        columns.iter().zip(seconds).map(|(column, seconds)| format!(r#""{column}": {seconds:e}"#));
+pub fn record(
+    table: &str,
+    bytes: usize,
+    columns: impl IntoIterator<Item: Display>,
+    seconds: impl IntoIterator<Item = f64>,
+) {
+    let cells = columns
+        .into_iter()
+        .zip(seconds)
+        .map(|(column, seconds)| format!(r#""{column}": {seconds:e}"#));
     let cells = cells.collect::<Vec<_>>().join(", ");
     println!(r#"{{"table": "{table}", "bytes": {bytes}, "seconds": {{{cells}}}}}"#);
 }

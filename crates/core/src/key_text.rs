@@ -49,7 +49,9 @@ impl KeyKind {
 
     /// The keys in `text`, one to a line, and at least one.
     pub(crate) fn decode_all(self, text: &str) -> Result<Vec<Key>, KeyError> {
-        let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default());
+        // A lone CR ends a line too, or a comment would swallow the keys after it.
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        let lines = lines.map(|line| line.split('#').next().unwrap_or_default());
         let lines =
             lines.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
         let keys = (1..).zip(lines).filter(|(_, line)| !line.is_empty());

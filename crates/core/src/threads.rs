@@ -17,6 +17,13 @@ pub(crate) const MAX: usize = 1024;
 /// Each thread must have this much to do to repay the cost of waking it.
 pub(crate) const MIN_SHARE: usize = 64 << 10;
 
+const PIECES_PER_THREAD: usize = 6;
+
+/// From this size, trying in vain costs under 1%.
+const ALWAYS_SHARED: usize = 1 << 20;
+
+/// How many jobs in a row one thread has done alone.
+static UNSHARED: AtomicUsize = AtomicUsize::new(0);
 /// 0 until first used.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static POOL: PerProcess<Pool> = PerProcess::new();
@@ -42,7 +49,9 @@ pub fn threads() -> Result<usize> {
 /// Sets [`threads`] for the whole process, from 1 to 1,024. With 1, no thread is started.
 pub fn set_threads(count: usize) -> Result<()> {
     check_range("threads", 1, MAX, count)?;
-    THREADS.store(count, Relaxed);
+    if THREADS.swap(count, Relaxed) != count {
+        UNSHARED.store(0, Relaxed);
+    }
     Ok(())
 }
 
@@ -57,11 +66,16 @@ pub(crate) fn piece_len(len: usize) -> Option<usize> {
     }
     let threads = threads().unwrap_or(1).min(len / MIN_SHARE);
     // The upper limit is a huge page: threads that fault on the same one each zero a copy of it.
-    (threads > 1)
+    (threads > 1 && (len >= ALWAYS_SHARED || worth_asking()))
         .then(|| (1 << (len / threads / PIECES_PER_THREAD).ilog2()).clamp(16 << 10, 2 << 20))
 }
 
-const PIECES_PER_THREAD: usize = 6;
+/// When the other cores are busy, cutting up a small job and waking a worker is only a loss. So
+/// after a run of jobs that no worker really shared, only an occasional one tries again.
+fn worth_asking() -> bool {
+    const PATIENCE: usize = 32;
+    UNSHARED.load(Relaxed) < PATIENCE || UNSHARED.fetch_add(1, Relaxed).is_multiple_of(16)
+}
 
 /// Applies `work` to each piece, on several threads, and returns the results in order.
 pub(crate) fn map<P, R: Send>(
@@ -79,13 +93,22 @@ pub(crate) fn map_on<P, R: Send>(
 ) -> Vec<R> {
     let threads = threads().unwrap_or(1).min(limit);
     let mut results: Vec<_> = (0..pieces.len()).map(|_| None).collect();
+    let (count, most) = (pieces.len(), AtomicUsize::new(0));
     let queue = Mutex::new(pieces.zip(&mut results));
-    POOL.get().share(threads.saturating_sub(1), &|| {
-        loop {
-            let Some((piece, result)) = lock(&queue).next() else { break };
-            *result = Some(work(piece));
+    let job = || {
+        let pieces = std::iter::from_fn(|| lock(&queue).next());
+        most.fetch_max(pieces.map(|(piece, result)| *result = Some(work(piece))).count(), Relaxed);
+    };
+    if threads > 1 {
+        POOL.get().share(threads - 1, &job);
+        // A worker that takes over the caller's own core does all the pieces but one.
+        match most.load(Relaxed) + 1 >= count.max(3) {
+            true => _ = UNSHARED.fetch_add(1, Relaxed),
+            false => UNSHARED.store(0, Relaxed),
         }
-    });
+    } else {
+        job();
+    }
     drop(queue);
     results.into_iter().map(|result| result.expect("a worker thread panicked")).collect()
 }

@@ -61,7 +61,8 @@ pub(super) fn holds_secret(path: &Path) -> bool {
         KeyKind::Symmetric.decode(text).is_ok() || KeyKind::Identity.decode(text).is_ok()
     };
     path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_LEN as u64)
-        && read(path, |bytes| bytes.split(|&byte| byte == b'\n').any(is_secret)).unwrap_or(false)
+        && read(path, |bytes| bytes.split(|byte| b"\r\n".contains(byte)).any(is_secret))
+            .unwrap_or(false)
 }
 
 fn save(path: &Path, line: &str) -> Result<()> {

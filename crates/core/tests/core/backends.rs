@@ -34,12 +34,10 @@ fn check(rng: &mut Rng, len: usize, aad_len: usize) {
 }
 
 /// Lengths at which the text, or the MAC's input with or without its trailer, meets `boundary`.
-fn check_around(rng: &mut Rng, boundary: usize, aad_len: usize) {
-    for shift in [0, aad_len + 8, aad_len + 16] {
-        for len in boundary.saturating_sub(shift + 1)..=(boundary + 1).saturating_sub(shift) {
-            check(rng, len, aad_len);
-        }
-    }
+fn around(boundary: usize, aad_len: usize) -> impl Iterator<Item = usize> {
+    [0, aad_len + 8, aad_len + 16].into_iter().flat_map(move |shift| {
+        boundary.saturating_sub(shift + 1)..=(boundary + 1).saturating_sub(shift)
+    })
 }
 
 #[test]
@@ -87,8 +85,9 @@ fn chunk_and_tree_boundaries() {
     let rng = &mut Rng::with_seed(4);
     with_threads(1, || {
         for chunks in [1, 2, 3, 4, 5, 8, 9, 12, 16, 17, 24, 32, 63, 64, 65, 128, 192] {
-            check_around(rng, chunks * KIB, 0);
-            check_around(rng, chunks * KIB, [13, 1020, 1500][chunks % 3]);
+            for aad_len in [0, [13, 1020, 1500][chunks % 3]] {
+                around(chunks * KIB, aad_len).for_each(|len| check(rng, len, aad_len));
+            }
         }
         check(rng, 1024 * KIB + 1, 5);
     });
@@ -98,7 +97,8 @@ fn chunk_and_tree_boundaries() {
 fn thread_and_piece_boundaries() {
     let rng = &mut Rng::with_seed(5);
     for (threads, kib, aad_len) in [(2, 128, 0), (2, 144, 77), (2, 384, 0), (3, 192, 1020)] {
-        with_threads(threads, || check_around(rng, kib * KIB, aad_len));
+        around(kib * KIB, aad_len)
+            .for_each(|len| with_threads(threads, || check(rng, len, aad_len)));
     }
     with_threads(2, || check(rng, 2048 * KIB + 1, 0));
     with_threads(7, || check(rng, 1111 * KIB, 3));

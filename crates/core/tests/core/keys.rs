@@ -31,6 +31,7 @@ fn key_text_is_read_as_people_save_it() {
         format!("{text}\n"),
         format!("\u{feff}{text}\r\n"),
         format!("\u{feff}# production\r\n\r\n \t{text} # since May\r\n\r\n"),
+        format!("# production\r{text}\r"),
         text.to_uppercase(),
     ] {
         assert_eq!(*decode_key(&saved).unwrap(), [5; 32]);

@@ -25,6 +25,7 @@ fn random(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
 fn with_threads(count: usize, body: impl FnOnce()) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    chacha20blake3::set_threads(count).unwrap();
+    // A change of count makes the pool forget that its workers were too busy to help.
+    chacha20blake3::set_threads(1).and_then(|()| chacha20blake3::set_threads(count)).unwrap();
     body();
 }
