@@ -74,7 +74,7 @@ impl<'a> Buffer<'a> {
     #[inline]
     pub(crate) fn settle(&mut self) {
         if let Some(input) = self.input.take_if(|_| self.volatile) {
-            self.output.copy_from_slice(input);
+            copy_bytes(input, self.output);
         }
     }
 
@@ -167,6 +167,21 @@ impl<'a, T: AsMut<[u8]> + ?Sized> From<&'a mut T> for Buffer<'a> {
     #[inline]
     fn from(data: &'a mut T) -> Self {
         Self { input: None, output: data.as_mut(), volatile: false }
+    }
+}
+
+/// `copy_from_slice`, but on AMD's Zen 3 a long `memcpy` is 16 times as slow if the output is 1 to
+/// 31 bytes further into its page than the input. Short ones use other instructions.
+#[inline]
+pub(crate) fn copy_bytes(input: &[u8], output: &mut [u8]) {
+    assert_eq!(input.len(), output.len());
+    if (1..32).contains(&(output.as_ptr().addr().wrapping_sub(input.as_ptr().addr()) % 4096)) {
+        output
+            .chunks_mut(2048)
+            .zip(input.chunks(2048))
+            .for_each(|(to, from)| to.copy_from_slice(from));
+    } else {
+        output.copy_from_slice(input);
     }
 }
 

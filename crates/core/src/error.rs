@@ -155,9 +155,9 @@ pub enum Error {
     #[error("this stream has used all its nonces; start a new one with a new key")]
     StreamExhausted,
 
-    /// The object was inherited through `fork`, so the parent may use the same nonces.
+    /// The object was inherited through `fork`, so the parent may use the same nonces and files.
     #[error(
-        "cannot encrypt with a stream or writer inherited through fork, since the parent would use the same nonces; start a new one"
+        "cannot go on with a stream, writer or job inherited through fork, since the parent would use the same nonces and files; start a new one"
     )]
     Forked,
 

@@ -58,9 +58,7 @@ impl Stream {
     /// Writes the next message, `ciphertext || tag`, to the start of `out`, and returns its length.
     #[inline]
     pub fn encrypt_into(&self, plaintext: &[u8], aad: &[u8], out: &mut [u8]) -> Result<usize> {
-        if self.owner != Process::current() {
-            return Err(Error::Forked);
-        }
+        self.owner.check_not_forked()?;
         let out = room(out, plaintext.len() + TAG_SIZE)?;
         let index = (self.index.fetch_update(Relaxed, Relaxed, |index| index.checked_add(1)))
             .map_err(|_| Error::StreamExhausted)?;

@@ -1,10 +1,9 @@
 //! The body: runs of chunks, sealed and opened.
 
-use std::ops::Deref;
-
+use super::scratch::Scratch;
 use super::{FileError, Header};
 use crate::os::Process;
-use crate::{Cipher, Error, NONCE_SIZE, Nonce, Result, threads};
+use crate::{Cipher, NONCE_SIZE, Nonce, Result, threads};
 
 /// The cipher of one file's body.
 pub(super) struct Payload {
@@ -33,7 +32,7 @@ impl Payload {
 
     /// Parent and child would seal different chunks under the same nonces.
     pub fn check_not_forked(&self) -> Result<()> {
-        if self.owner == Process::current() { Ok(()) } else { Err(Error::Forked) }
+        self.owner.check_not_forked()
     }
 
     fn nonce(&self, place: Place) -> Nonce {
@@ -122,48 +121,5 @@ impl Transform {
                 new.cipher.encrypt_in_place(&new.nonce(place), out, len, b"")
             }
         }
-    }
-}
-
-/// A buffer that may hold plaintext. It is wiped when it is dropped or outgrown.
-#[derive(Default)]
-pub(super) struct Scratch {
-    bytes: Vec<u8>,
-    len: usize,
-}
-
-impl Scratch {
-    /// Keeps the contents up to `len`. Any new bytes are left from earlier use, or zero.
-    pub fn resize(&mut self, len: usize) -> &mut [u8] {
-        if len > self.bytes.len() {
-            let mut bytes = vec![0; len.max(2 * self.len)];
-            bytes[..self.len].copy_from_slice(self);
-            *self = Self { bytes, len };
-        }
-        self.len = len;
-        &mut self.bytes[..len]
-    }
-
-    pub fn extend(&mut self, bytes: &[u8]) {
-        let start = self.len;
-        self.resize(start + bytes.len())[start..].copy_from_slice(bytes);
-    }
-
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-}
-
-impl Deref for Scratch {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.bytes[..self.len]
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        zeroize::zeroize_bytes(&mut self.bytes);
     }
 }

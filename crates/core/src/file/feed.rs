@@ -2,7 +2,8 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use super::chunks::{Place, Scratch};
+use super::chunks::Place;
+use super::scratch::Scratch;
 
 /// A chunk is the last if nothing follows it, so this always reads at least one byte ahead.
 pub(super) struct Feed<R> {

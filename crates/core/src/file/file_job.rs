@@ -64,7 +64,7 @@ impl FileJob {
             return Err(FileError::OutputIsInput.into());
         }
         input.wait_briefly();
-        output.wait_briefly();
+        output.wait_briefly()?;
         Ok(Self { total: input.size(), job: Job::new(task, input, output)? })
     }
 

@@ -8,6 +8,7 @@ use super::chunks::Transform;
 use super::error::Latch;
 use super::pipeline::Pipeline;
 use super::{FileError, Header, Lock, Unlock};
+use crate::os::Process;
 use crate::{Error, Result};
 
 /// How long a job works, or waits for a pipe, before it returns to its caller.
@@ -64,6 +65,8 @@ pub struct Job<R, W> {
     pipeline: Option<Pipeline<R>>,
     sink: W,
     finished: bool,
+    /// A child shares its parent's file offsets.
+    owner: Process,
 }
 
 impl<R: Read + Send, W: Write + Send> Job<R, W> {
@@ -71,12 +74,20 @@ impl<R: Read + Send, W: Write + Send> Job<R, W> {
     pub fn new(task: Task, source: R, sink: W) -> Result<Self> {
         task.check()?;
         let waiting = Some((task, source, Vec::new()));
-        Ok(Self { latch: Latch::default(), waiting, pipeline: None, sink, finished: false })
+        Ok(Self {
+            latch: Latch::default(),
+            waiting,
+            pipeline: None,
+            sink,
+            finished: false,
+            owner: Process::current(),
+        })
     }
 
     /// Works for about 20 ms (longer for Argon2), and says whether the job is finished.
     pub fn advance(&mut self) -> Result<bool> {
-        let Self { latch, waiting, pipeline, sink, finished } = self;
+        self.owner.check_not_forked()?;
+        let Self { latch, waiting, pipeline, sink, finished, .. } = self;
         let mut step = || {
             if let Some((task, source, seen)) = waiting {
                 let (transform, header) = task.begin(source, seen)?;

@@ -37,7 +37,9 @@ mod output;
 mod pipeline;
 mod platform;
 mod reader;
+mod scratch;
 mod slot;
+mod write_behind;
 mod writer;
 
 pub use error::FileError;

@@ -8,8 +8,10 @@ use tempfile::TempPath;
 
 use super::error::at;
 use super::job::STEP;
+use super::write_behind::WriteBehind;
 use super::{FileError, key_file, platform};
 use crate::Result;
+use crate::os::Process;
 
 /// How much is written before the disk is asked to start on it, which shortens the final sync.
 const WRITE_BACK_EVERY: u64 = 8 << 20;
@@ -43,7 +45,9 @@ pub struct Output {
     /// `None` while a FIFO has no reader.
     file: Option<File>,
     staged: Option<Staged>,
-    waits_briefly: bool,
+    /// Set by a job, which overlaps its own writes and must not be held up by a pipe.
+    in_job: bool,
+    owner: Process,
 }
 
 #[derive(Debug)]
@@ -54,6 +58,7 @@ struct Staged {
     temporary: Option<TempPath>,
     len: u64,
     written_back: u64,
+    behind: WriteBehind,
 }
 
 impl Output {
@@ -77,13 +82,19 @@ impl Output {
                 (Some(file), Some(staged))
             }
         };
-        Ok(Self { name: path.into(), file, staged, waits_briefly: false })
+        Ok(Self { name: path.into(), file, staged, in_job: false, owner: Process::current() })
     }
 
     /// Writes directly to a file that is already open, such as standard output. `name` is for errors.
     pub fn from_file(file: File, name: impl Into<PathBuf>) -> Self {
         platform::widen_pipe(&file);
-        Self { name: name.into(), file: Some(file), staged: None, waits_briefly: false }
+        Self {
+            name: name.into(),
+            file: Some(file),
+            staged: None,
+            in_job: false,
+            owner: Process::current(),
+        }
     }
 
     /// Syncs a file and puts it in place.
@@ -92,7 +103,7 @@ impl Output {
         if let Some(staged) = &self.staged {
             protect_key_file(&staged.destination, staged.existing)?;
         }
-        match (self.staged, self.file) {
+        match (self.staged.take(), self.file.take()) {
             (Some(staged), Some(file)) => staged.commit(&file),
             (_, Some(file)) if platform::is_block_device(&file) => file.sync_all(),
             _ => Ok(()),
@@ -105,11 +116,15 @@ impl Output {
     }
 
     /// Makes a full pipe answer `WouldBlock` after a short wait.
-    pub(super) fn wait_briefly(&mut self) {
-        self.waits_briefly = true;
+    pub(super) fn wait_briefly(&mut self) -> Result<()> {
+        if self.staged.is_some() {
+            self.flush()?;
+        }
+        self.in_job = true;
         if let Some(reopened) = self.file.as_ref().and_then(platform::reopen_pipe) {
             self.file = Some(reopened);
         }
+        Ok(())
     }
 
     /// Runs `action` once the other end is there and has room.
@@ -131,7 +146,7 @@ impl Output {
                 }
             };
             match result {
-                Err(error) if error.kind() == ErrorKind::WouldBlock && !self.waits_briefly => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock && !self.in_job => {}
                 result => return Ok(result.map_err(at(&self.name))?),
             }
         }
@@ -140,7 +155,13 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        let len = self.when_ready(|file| file.write(data))?;
+        self.owner.check_not_forked()?;
+        let len = match (&mut self.staged, &self.file) {
+            (Some(staged), Some(file)) if !self.in_job => {
+                staged.behind.write(file, data).map_err(at(&self.name))?
+            }
+            _ => self.when_ready(|file| file.write(data))?,
+        };
         if let (Some(staged), Some(file)) = (&mut self.staged, &self.file) {
             staged.len += len as u64;
             if staged.len - staged.written_back >= WRITE_BACK_EVERY {
@@ -153,7 +174,20 @@ impl Write for Output {
 
     /// A FIFO is opened even if nothing was written, so that its reader sees the end.
     fn flush(&mut self) -> io::Result<()> {
-        self.when_ready(File::flush)
+        self.owner.check_not_forked()?;
+        match (&mut self.staged, &self.file) {
+            (Some(staged), Some(file)) => Ok(staged.behind.flush(file).map_err(at(&self.name))?),
+            _ => self.when_ready(File::flush),
+        }
+    }
+}
+
+impl Drop for Output {
+    /// A forked child must not remove its parent's temporary file, or wait for its parent's thread.
+    fn drop(&mut self) {
+        if self.owner.check_not_forked().is_err() {
+            std::mem::forget(self.staged.take());
+        }
     }
 }
 
@@ -182,10 +216,21 @@ impl Staged {
         if let Some(old) = old {
             platform::inherit_access(&file, &destination, old, access);
         }
-        Ok((file, Self { destination, existing, temporary, len: 0, written_back: 0 }))
+        Ok((
+            file,
+            Self {
+                destination,
+                existing,
+                temporary,
+                len: 0,
+                written_back: 0,
+                behind: WriteBehind::default(),
+            },
+        ))
     }
 
     fn commit(self, file: &File) -> io::Result<()> {
+        drop(self.behind);
         file.sync_all()?;
         let directory = directory_of(&self.destination);
         match (self.temporary, self.existing) {

@@ -9,8 +9,9 @@ use std::io::{ErrorKind, Read, Write};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
-use super::chunks::{Scratch, Transform};
+use super::chunks::Transform;
 use super::feed::Feed;
+use super::scratch::Scratch;
 use crate::threads::{self, lock};
 use crate::{Error, Result};
 

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
-use super::chunks::{Scratch, Transform};
+use super::chunks::Transform;
 use super::error::Latch;
 use super::feed::Feed;
+use super::scratch::Scratch;
 use super::{Header, Unlock};
+use crate::buffer::copy_bytes;
 use crate::{Error, Result};
 
 /// The most that one call to `read` decrypts.
@@ -166,7 +168,9 @@ impl<R: Read> Read for Reader<R> {
         if out.is_empty() {
             return Ok(self.latch.check().map(|()| 0)?);
         }
-        let len = self.fill(out.len())?.read(out)?;
+        let plaintext = self.fill(out.len())?;
+        let len = plaintext.len().min(out.len());
+        copy_bytes(&plaintext[..len], &mut out[..len]);
         self.consume(len);
         Ok(len)
     }

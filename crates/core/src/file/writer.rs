@@ -4,8 +4,9 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::Lock;
-use super::chunks::{Place, Scratch, Transform};
+use super::chunks::{Place, Transform};
 use super::error::Latch;
+use super::scratch::Scratch;
 use crate::Result;
 
 /// The most that one call to `write` takes.

@@ -5,12 +5,18 @@ use core::sync::atomic::Ordering;
 use portable_atomic::AtomicUsize;
 
 /// Tells a process from the children that it forks, without a system call.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Process(usize);
 
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
 impl Process {
+    /// Fails in a child of this process.
+    #[inline]
+    pub fn check_not_forked(self) -> crate::Result<()> {
+        if self == Self::current() { Ok(()) } else { Err(crate::Error::Forked) }
+    }
+
     pub fn current() -> Self {
         #[cfg(unix)]
         {

@@ -10,7 +10,6 @@ use magnus::prelude::*;
 use magnus::{Error, RModule, Ruby, Value, function};
 
 use super::secrets::Secrets;
-use super::unforked::Unforked;
 use crate::vm;
 
 /// Beside a busy thread, getting the GVL back takes 100 ms. Working this many times as long as the
@@ -51,13 +50,11 @@ fn run(
     destination: PathBuf,
     progress: Option<Proc>,
 ) -> Result<(), Error> {
-    let (mut job, opened) = vm::without_gvl(ruby, || {
-        Ok((Unforked::new(FileJob::open(task, source, destination)?), Instant::now()))
-    })?;
+    let (mut job, opened) =
+        vm::without_gvl(ruby, || Ok((FileJob::open(task, source, destination)?, Instant::now())))?;
     let mut waited = opened.elapsed();
     loop {
         let (finished, done, total, paused) = vm::until_interrupted(ruby, |interrupted| {
-            let job = job.get()?;
             let deadline = Instant::now() + LONGEST_WORK.min(waited * WORK_PER_WAIT);
             loop {
                 let (finished, now) = (job.advance()?, Instant::now());
@@ -73,7 +70,7 @@ fn run(
         }
         if finished {
             // This does not start while an interrupt is pending.
-            return vm::without_gvl(ruby, || job.into_inner()?.commit());
+            return vm::without_gvl(ruby, || job.commit());
         }
     }
 }

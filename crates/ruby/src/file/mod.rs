@@ -5,7 +5,6 @@ mod job;
 mod reader;
 mod secrets;
 mod source;
-mod unforked;
 mod writer;
 
 use magnus::prelude::*;

@@ -17,7 +17,6 @@ use magnus::{
 
 use super::exclusive::Exclusive;
 use super::secrets::Secrets;
-use super::unforked::Unforked;
 use crate::error;
 use crate::vm::{self, Receiver};
 
@@ -69,7 +68,7 @@ fn new(
     let destination = if RString::from_value(target).is_some() {
         let path = PathBuf::try_convert(target)?;
         let create = || Output::create(path, Access::Ordinary, Existing::Replace);
-        Destination::File(Unforked::new(vm::without_gvl(ruby, create)?))
+        Destination::File(vm::without_gvl(ruby, create)?.into())
     } else {
         Destination::Sink(target.into())
     };
@@ -101,7 +100,7 @@ fn finish(ruby: &Ruby, this: This) -> Result<(), Error> {
     this.state.finish(ruby, |State { core, mut destination }| {
         destination.deliver(ruby, &error::call(ruby, || core.finish())?)?;
         match destination {
-            Destination::File(output) => vm::without_gvl(ruby, || output.into_inner()?.commit()),
+            Destination::File(output) => vm::without_gvl(ruby, || output.commit()),
             sink => sink.flush(ruby),
         }
     })
@@ -122,7 +121,7 @@ impl Write for Outbox {
 }
 
 enum Destination {
-    File(Unforked<Output>),
+    File(Box<Output>),
     Sink(Opaque<Value>),
 }
 
@@ -131,7 +130,7 @@ impl Destination {
         let bytes = &mut *outbox.0.borrow_mut();
         match self {
             _ if bytes.is_empty() => {}
-            Self::File(output) => vm::without_gvl(ruby, || Ok(output.get()?.write_all(bytes)?))?,
+            Self::File(output) => vm::without_gvl(ruby, || Ok(output.write_all(bytes)?))?,
             Self::Sink(sink) => {
                 let _: Value =
                     ruby.get_inner(*sink).funcall("write", (ruby.str_from_slice(bytes),))?;

@@ -226,3 +226,20 @@ fn a_job_returns_from_a_trickling_source_and_a_stalled_sink() {
         FileJob::new(Task::Encrypt(lock()), Input::open("/dev/zero").unwrap(), sink()).unwrap();
     (0..5).for_each(|_| assert!(!job.advance().unwrap()));
 }
+
+#[test]
+fn a_writer_on_a_path_keeps_its_order_and_a_forked_child_cannot_disturb_it() {
+    let (_directory, _, b) = scene(b"");
+    let plaintext = text(3 << 20);
+    crate::with_threads(2, || {
+        let mut output = Some(Output::create(&b, Access::Ordinary, Existing::Keep).unwrap());
+        let file = write(&lock(), &plaintext);
+        file.chunks(70_001).for_each(|piece| output.as_mut().unwrap().write_all(piece).unwrap());
+        assert!(crate::process::holds_in_child(|| {
+            let mut output = output.take().unwrap();
+            output.write(b"x").is_err() && output.commit().is_err()
+        }));
+        output.unwrap().commit().unwrap();
+    });
+    assert!(opens(&unlock(), &fs::read(&b).unwrap()) == plaintext);
+}
