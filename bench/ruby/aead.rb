@@ -14,8 +14,7 @@ CHOSEN_SIZES = ENV["SIZES"]&.split(",")&.map { Integer(_1) }
 MANY_SIZES = [64, 256, 1 << 10, 1500, 4 << 10, 10_000, 16 << 10, 64 << 10, 300_001, 1 << 20, 64 << 20].freeze
 FEW_SIZES = [64, 1500, 16 << 10, 1 << 20].freeze
 # Each table's operation, bytes of AAD and message sizes.
-TABLES = [["encrypt", 0, MANY_SIZES], ["decrypt", 0, MANY_SIZES],
-          ["encrypt", 13, FEW_SIZES], ["decrypt", 13, FEW_SIZES],
+TABLES = [["encrypt", 0, MANY_SIZES], ["decrypt", 13, MANY_SIZES],
           ["seal", 0, FEW_SIZES], ["open", 0, FEW_SIZES]].freeze
 
 tables = TABLES.select { |operation, _| ARGV.empty? || ARGV.include?(operation) }
@@ -30,14 +29,11 @@ rivals = {
   "OpenSSL AES-256-GCM" => Rivals::OpenSsl.new("aes-256-gcm")
 }
 rivals["RbNaCl XChaCha20-Poly1305"] = Rivals::Sodium.new if Rivals::Sodium.load
-old_gem = ENV.fetch("OLD_GEM", nil)
-if old_gem
-  rivals["Old gem"] =
-    Harness::Subprocess.new(RbConfig.ruby, "-I", old_gem, File.join(__dir__, "old_gem.rb"))
-end
+rivals.merge!(Rivals.old_gem)
 
 tables.each do |operation, aad_size, sizes|
   title = "Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}"
+  title += ", AES instructions masked" if ENV.key?("OPENSSL_ia32cap")
   title += ", with #{aad_size} bytes of AAD" if aad_size.positive?
   (CHOSEN_SIZES || sizes).each do |size|
     Harness.record(title, rivals.transform_values { _1.timer(operation, size, aad_size) }, bytes: size)

@@ -5,6 +5,12 @@ require_relative "harness"
 
 # Each library's quickest way to do each operation. All of them return a new String from every call.
 module Rivals
+  # A column for the earlier gem whose load path is in OLD_GEM, or none.
+  def self.old_gem
+    path = ENV.fetch("OLD_GEM") { return {} }
+    { "Old gem" => Harness::Subprocess.new(RbConfig.ruby, "-I", path, File.join(__dir__, "old_gem.rb")) }
+  end
+
   # Subclasses give a Proc from `encrypt(plaintext, aad)`, `decrypt`, `seal` and `open`. The two that
   # decrypt make their own ciphertext first, and their Proc returns the plaintext.
   class Rival

@@ -3,8 +3,9 @@
 use chacha20blake3::Buffer;
 use magnus::prelude::*;
 use magnus::typed_data::Obj;
-use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
+use magnus::{Error, RArray, RClass, RModule, RString, Ruby, TypedData, method};
 
+use crate::batch;
 use crate::convert;
 use crate::vm::{self, Receiver};
 
@@ -22,6 +23,8 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("tag_size", method!(|this: This| this.0.tag_size(), 0))?;
     class.define_private_method("native_seal", method!(seal, 2))?;
     class.define_private_method("native_open", method!(open, 2))?;
+    class.define_private_method("native_seal_many", method!(seal_many, 3))?;
+    class.define_private_method("native_open_many", method!(open_many, 3))?;
     class.define_private_method("native_encrypt", method!(encrypt, 3))?;
     class.define_private_method("native_decrypt", method!(decrypt, 3))?;
     class.define_private_method("native_encrypt_detached", method!(encrypt_detached, 3))?;
@@ -54,6 +57,42 @@ fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RStrin
     vm::decrypt(ruby, &this.0, [sealed, aad], |cipher, [sealed, aad]| {
         cipher.begin_open(sealed, aad)
     })
+}
+
+fn seal_many(
+    ruby: &Ruby,
+    this: This,
+    plaintexts: RArray,
+    aad: RString,
+    aads: Option<RArray>,
+) -> Result<RArray, Error> {
+    let cipher = &this.0;
+    batch::run(
+        ruby,
+        plaintexts,
+        aad,
+        aads,
+        |len| len + cipher.overhead(),
+        |items| cipher.seal_many_into(items),
+    )
+}
+
+fn open_many(
+    ruby: &Ruby,
+    this: This,
+    sealed: RArray,
+    aad: RString,
+    aads: Option<RArray>,
+) -> Result<RArray, Error> {
+    let cipher = &this.0;
+    batch::run(
+        ruby,
+        sealed,
+        aad,
+        aads,
+        |len| len.saturating_sub(cipher.overhead()),
+        |items| cipher.open_many_into(items),
+    )
 }
 
 fn encrypt(

@@ -63,6 +63,11 @@ fn exception(ruby: &Ruby, error: chacha20blake3::Error) -> Error {
         chacha20blake3::Error::File(FileError::Failed) => {
             return Error::new(ruby.exception_io_error(), error.to_string());
         }
+        chacha20blake3::Error::Batch { index, .. } if error.kind() == ErrorKind::Decryption => {
+            let exception =
+                ruby.get_inner(&DECRYPTION_ERROR).new_instance((error.to_string(), index));
+            return exception.map_or_else(|error| error, Error::from);
+        }
         error => error,
     };
     let class = match error.kind() {

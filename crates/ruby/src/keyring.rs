@@ -3,8 +3,9 @@
 use magnus::prelude::*;
 use magnus::r_hash::ForEach;
 use magnus::typed_data::Obj;
-use magnus::{Error, Integer, RClass, RHash, RModule, RString, Ruby, TypedData, method};
+use magnus::{Error, Integer, RArray, RClass, RHash, RModule, RString, Ruby, TypedData, method};
 
+use crate::batch;
 use crate::vm::{self, Receiver};
 use crate::{convert, error};
 
@@ -21,6 +22,8 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("ids", method!(|this: This| this.0.ids().collect::<Vec<_>>(), 0))?;
     class.define_private_method("native_seal", method!(seal, 2))?;
     class.define_private_method("native_open", method!(open, 2))?;
+    class.define_private_method("native_seal_many", method!(seal_many, 3))?;
+    class.define_private_method("native_open_many", method!(open_many, 3))?;
     class.define_private_method("native_stale?", method!(is_stale, 1))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Keyring::class(ruby);
@@ -60,6 +63,42 @@ fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RSt
 
 fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
     vm::decrypt(ruby, &this.0, [sealed, aad], |ring, [sealed, aad]| ring.begin_open(sealed, aad))
+}
+
+fn seal_many(
+    ruby: &Ruby,
+    this: This,
+    plaintexts: RArray,
+    aad: RString,
+    aads: Option<RArray>,
+) -> Result<RArray, Error> {
+    let ring = &this.0;
+    batch::run(
+        ruby,
+        plaintexts,
+        aad,
+        aads,
+        |len| len + ring.overhead(),
+        |items| ring.seal_many_into(items),
+    )
+}
+
+fn open_many(
+    ruby: &Ruby,
+    this: This,
+    sealed: RArray,
+    aad: RString,
+    aads: Option<RArray>,
+) -> Result<RArray, Error> {
+    let ring = &this.0;
+    batch::run(
+        ruby,
+        sealed,
+        aad,
+        aads,
+        |len| len.saturating_sub(ring.overhead()),
+        |items| ring.open_many_into(items),
+    )
 }
 
 fn is_stale(ruby: &Ruby, this: This, sealed: RString) -> Result<bool, Error> {

@@ -5,6 +5,7 @@
 
 #![expect(missing_docs, reason = "`magnus::init` generates the one public item")]
 
+mod batch;
 mod cipher;
 mod convert;
 mod digest;

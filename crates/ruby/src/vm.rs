@@ -10,6 +10,8 @@
 //!
 //! The closures that see the bytes are `Send`, which keeps `&Ruby` and Ruby's objects out of them.
 
+mod batch;
+
 use std::ffi::{c_int, c_long, c_void};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -24,6 +26,7 @@ use rb_sys::{RSTRING_LEN, RSTRING_PTR, VALUE};
 use zeroize::Zeroizing;
 
 use crate::error::{self, CoreResult, Outcome};
+pub(crate) use batch::Batch;
 
 /// Input of this size is about a millisecond of work. For less, releasing the GVL is a loss:
 /// beside a busy thread, getting it back takes 100 ms.

@@ -20,6 +20,7 @@ module ChaCha20Blake3
   #   @return [Integer] the length of a tag
   class Cipher
     include KeyHolder
+    include Batches
 
     # @param key [String] 32 secret bytes, or 16 for "aes-128-gcm"; this call freezes the String
     # @param algorithm [String] one of `ALGORITHMS`

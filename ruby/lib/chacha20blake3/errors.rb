@@ -3,5 +3,13 @@
 module ChaCha20Blake3
   # A message is not genuine: it was changed or cut short, or the key, nonce or AAD is not the one
   # that it was encrypted with. The error never says which, except for a file.
-  class DecryptionError < StandardError; end
+  class DecryptionError < StandardError
+    # @return [Integer, nil] from `open_many`, the index of the first bad message
+    attr_reader :index
+
+    def initialize(message = nil, index = nil)
+      super(message)
+      @index = index
+    end
+  end
 end

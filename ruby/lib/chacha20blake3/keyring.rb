@@ -16,6 +16,7 @@ module ChaCha20Blake3
   #   @return [Array<Integer>] the ids of all its keys, in ascending order
   class Keyring
     include KeyHolder
+    include Batches
 
     # @param keys [Hash{Integer => String}] keys by id, from 0 to 2**32 - 1; they are copied
     # @param current [Integer] the id of the key to seal with
