@@ -2,7 +2,7 @@
 
 # Times one message a call, beside OpenSSL and RbNaCl.
 #
-#   [OLD_GEM=/path/to/lib] [SIZES=64,4096] ruby -I ruby/lib bench/ruby/aead.rb [OPERATION...]
+#   [OLD_GEM=/path/to/lib] [SIZES="64 4096"] ruby -I ruby/lib bench/ruby/aead.rb [OPERATION...]
 #
 # OLD_GEM is the load path of an earlier chacha20blake3 gem, built for this Ruby.
 
@@ -10,7 +10,7 @@ require "chacha20blake3"
 require "openssl"
 require_relative "rivals"
 
-CHOSEN_SIZES = ENV["SIZES"]&.split(",")&.map { Integer(_1) }
+CHOSEN_SIZES = ENV["SIZES"]&.split&.map { Integer(_1) }
 MANY_SIZES = [64, 256, 1 << 10, 1500, 4 << 10, 10_000, 16 << 10, 64 << 10, 300_001, 1 << 20, 64 << 20].freeze
 FEW_SIZES = [64, 1500, 16 << 10, 1 << 20].freeze
 # Each table's operation, bytes of AAD and message sizes.
