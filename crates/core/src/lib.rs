@@ -60,6 +60,8 @@ mod simd;
 mod stream;
 #[cfg(feature = "std")]
 mod threads;
+#[cfg(feature = "std")]
+mod wiped_vec;
 
 pub use algorithm::Algorithm;
 #[cfg(feature = "std")]

@@ -11,6 +11,7 @@ use std::thread;
 
 use crate::error::{Error, Result, check_range};
 use crate::os::{Loan, PerProcess};
+use crate::wiped_vec::WipedVec;
 
 pub(crate) const MAX: usize = 1024;
 
@@ -81,7 +82,7 @@ fn worth_asking() -> bool {
 pub(crate) fn map<P, R: Send>(
     pieces: impl ExactSizeIterator<Item = P> + Send,
     work: impl Fn(P) -> R + Sync,
-) -> Vec<R> {
+) -> WipedVec<R> {
     map_on(pieces.len().div_ceil(PIECES_PER_THREAD), pieces, work)
 }
 
@@ -90,11 +91,11 @@ pub(crate) fn map_on<P, R: Send>(
     limit: usize,
     pieces: impl ExactSizeIterator<Item = P> + Send,
     work: impl Fn(P) -> R + Sync,
-) -> Vec<R> {
+) -> WipedVec<R> {
     let threads = threads().unwrap_or(1).min(limit);
-    let mut results: Vec<_> = (0..pieces.len()).map(|_| None).collect();
+    let mut results: WipedVec<_> = (0..pieces.len()).map(|_| None).collect();
     let (count, most) = (pieces.len(), AtomicUsize::new(0));
-    let queue = Mutex::new(pieces.zip(&mut results));
+    let queue = Mutex::new(pieces.zip(results.iter_mut()));
     let job = || {
         let pieces = std::iter::from_fn(|| lock(&queue).next());
         most.fetch_max(pieces.map(|(piece, result)| *result = Some(work(piece))).count(), Relaxed);
@@ -110,7 +111,7 @@ pub(crate) fn map_on<P, R: Send>(
         job();
     }
     drop(queue);
-    results.into_iter().map(|result| result.expect("a worker thread panicked")).collect()
+    results.drain().map(|result| result.expect("a worker thread panicked")).collect()
 }
 
 /// Runs `job` on this thread, and on as many as `threads - 1` others if they come free in time.

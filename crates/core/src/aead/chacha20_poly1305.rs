@@ -62,7 +62,6 @@ pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>
             update_tiles(&mut sum, piece);
             (sum, len)
         });
-        // By reference, so that each is wiped where it lies.
         return sums.iter_mut().for_each(|(sum, len)| mac.join(sum, *len));
     }
     update_tiles(mac, text);

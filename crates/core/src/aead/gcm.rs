@@ -33,10 +33,8 @@ pub(super) fn crypt<const DECRYPT: bool>(
         Some(len) => {
             let work =
                 |(position, piece): (usize, Buffer<'_>)| (piece.len(), run(position, piece, 0));
-            // By reference, so that each can be wiped where it lies: any one of them reveals H.
-            for (len, part) in &mut threads::map(data.pieces((SPEED * len).min(2 << 20)), work) {
+            for (len, part) in &*threads::map(data.pieces((SPEED * len).min(2 << 20)), work) {
                 sum = key.advance(sum, len.div_ceil(16)) ^ *part;
-                zeroize::Zeroize::zeroize(part);
             }
         }
     }

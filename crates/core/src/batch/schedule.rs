@@ -123,7 +123,7 @@ fn run<'a, 'b>(
         ),
     };
     failures.extend(
-        threads::map_on(threads, shares(&mut messages).into_iter(), work).into_iter().flatten(),
+        threads::map_on(threads, shares(&mut messages).into_iter(), work).drain().flatten(),
     );
 
     first(failures.into_iter())

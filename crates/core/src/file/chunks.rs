@@ -99,9 +99,7 @@ impl Transform {
         let mut len = 0;
         let add = |result: Result<usize>| result.map(|chunk_len| len += chunk_len);
         let result = match input.len() / (2 * threads::MIN_SHARE) {
-            limit @ 2.. if share => {
-                threads::map_on(limit, chunks, apply).into_iter().try_for_each(add)
-            }
+            limit @ 2.. if share => threads::map_on(limit, chunks, apply).drain().try_for_each(add),
             _ => chunks.map(apply).try_for_each(add),
         };
         out.resize(len);

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::FileError;
 use super::slot::{PassphraseCost, SEALED_LEN, Slot, SlotKind};
+use crate::wiped_vec::WipedVec;
 use crate::{Algorithm, Result};
 
 const MAGIC: &[u8; 8] = b"\x89CCB3\r\n\x1a";
@@ -29,7 +30,7 @@ pub struct Header {
     pub(super) algorithm: Algorithm,
     pub(super) chunk_shift: u8,
     pub(super) salt: [u8; 32],
-    pub(super) slots: Vec<Slot>,
+    pub(super) slots: WipedVec<Slot>,
     pub(super) mac: [u8; 32],
 }
 
@@ -88,7 +89,7 @@ impl Header {
     pub(super) fn authenticated_bytes(&self) -> Vec<u8> {
         let mut bytes = self.preamble();
         bytes.push(self.slots.len() as u8);
-        for slot in &self.slots {
+        for slot in self.slots.iter() {
             bytes.extend(slot_prefix(&slot.kind));
             bytes.extend(slot.sealed);
         }
@@ -138,7 +139,7 @@ impl<R: Read> Parser<'_, R> {
         if !(1..=MAX_SLOTS).contains(&count.into()) {
             return bad("there must be 1 to 64 key slots");
         }
-        let slots: Vec<_> = (0..count).map(|_| self.slot()).collect::<Result<_>>()?;
+        let slots: WipedVec<_> = (0..count).map(|_| self.slot()).collect::<Result<_>>()?;
         if slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Passphrase { .. })).count() > 1
         {
             return bad("there may be only one passphrase slot");

@@ -11,6 +11,7 @@ use super::chunks::Payload;
 use super::header::{CHUNK_SHIFTS, Header, MAX_SLOTS};
 use super::slot::{Slot, SlotKind, Wrapper};
 use crate::key_text::check_symmetric;
+use crate::wiped_vec::WipedVec;
 use crate::{Algorithm, Cipher, Identity, KEY_SIZE, Key, KeyError, Recipient, Result, derive_key};
 
 const DEFAULT_CHUNK_SIZE: usize = 64 << 10;
@@ -123,7 +124,7 @@ impl Lock {
             algorithm: self.algorithm.or(replacing.map(Header::algorithm)).unwrap_or_default(),
             chunk_shift: chunk_size.unwrap_or(DEFAULT_CHUNK_SIZE).ilog2() as u8,
             salt: [0; 32],
-            slots: Vec::new(),
+            slots: WipedVec::with_capacity(0),
             mac: [0; 32],
         };
         crate::os::random(&mut header.salt)?;

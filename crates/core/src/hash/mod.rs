@@ -20,6 +20,7 @@ use constant_time_eq::constant_time_eq;
 use zeroize::optimization_barrier;
 
 use crate::error::{Error, Result, check_key, check_range, room};
+use crate::wiped_vec::WipedVec;
 use parallel::Blake3;
 
 /// A hash function.
@@ -122,7 +123,8 @@ enum State {
     Blake2s(Box<Wiped<blake2s_simd::State>>),
     Blake2bp(Box<Wiped<blake2bp::State>>),
     Blake2sp(Box<Wiped<blake2sp::State>>),
-    Blake3(Box<Blake3>),
+    /// One value. The crate wipes its fields but not the padding between them.
+    Blake3(WipedVec<Blake3>),
 }
 
 impl Hasher {
@@ -143,7 +145,10 @@ impl Hasher {
             Function::Blake2s => State::Blake2s(start!(blake2s_simd.salt(salt).personal(personal))),
             Function::Blake2bp => State::Blake2bp(start!(blake2bp)),
             Function::Blake2sp => State::Blake2sp(start!(blake2sp)),
-            Function::Blake3 => State::Blake3(Blake3::new(key.try_into().ok(), options.context)),
+            Function::Blake3 => State::Blake3(WipedVec::from_iter([Blake3::new(
+                key.try_into().ok(),
+                options.context,
+            )])),
         };
         Ok(Self { function, len, state })
     }
@@ -165,7 +170,7 @@ impl Hasher {
             State::Blake2s(state) => _ = state.0.update(input),
             State::Blake2bp(state) => _ = state.0.update(input),
             State::Blake2sp(state) => _ = state.0.update(input),
-            State::Blake3(state) => state.update(input),
+            State::Blake3(state) => state[0].update(input),
         }
     }
 
@@ -177,7 +182,7 @@ impl Hasher {
             State::Blake2s(state) => out.copy_from_slice(state.0.finalize().as_bytes()),
             State::Blake2bp(state) => out.copy_from_slice(state.0.finalize().as_bytes()),
             State::Blake2sp(state) => out.copy_from_slice(state.0.finalize().as_bytes()),
-            State::Blake3(state) => state.finalize(out),
+            State::Blake3(state) => state[0].finalize(out),
         }
         Ok(self.len)
     }

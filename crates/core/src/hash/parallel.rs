@@ -6,6 +6,7 @@ use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use zeroize::Zeroizing;
 
 use crate::threads;
+use crate::wiped_vec::WipedVec;
 
 const PIECE_LEN: usize = 64 << 10;
 
@@ -25,7 +26,7 @@ pub(super) struct Blake3 {
     /// How many pieces come before it.
     pieces: u64,
     /// Their subtrees, largest first: one for each set bit of `pieces`.
-    subtrees: Vec<ChainingValue>,
+    subtrees: WipedVec<ChainingValue>,
 }
 
 #[derive(Clone)]
@@ -56,13 +57,13 @@ impl Key {
 }
 
 impl Blake3 {
-    pub fn new(key: Option<&[u8; 32]>, context: Option<&str>) -> Box<Self> {
+    pub fn new(key: Option<&[u8; 32]>, context: Option<&str>) -> Self {
         let key = match (key, context) {
             (Some(key), _) => Key::Mac((*key).into()),
             (_, Some(context)) => Key::Context(hazmat::hash_derive_key_context(context)),
             _ => Key::None,
         };
-        Box::new(Self { last: key.start(0), key, pieces: 0, subtrees: Vec::new() })
+        Self { last: key.start(0), key, pieces: 0, subtrees: WipedVec::with_capacity(0) }
     }
 
     pub fn update(&mut self, input: &[u8]) {
@@ -84,7 +85,7 @@ impl Blake3 {
             _ if i == count => (i, &rest[(i - 1) * PIECE_LEN..], ends[1].take()),
             _ => (i, &rest[(i - 1) * PIECE_LEN..][..PIECE_LEN], None),
         });
-        let subtrees =
+        let mut subtrees =
             threads::map_on((head.len() + rest.len()) / MIN_SHARE, pieces, |(i, bytes, open)| {
                 match open {
                     Some(hasher) => {
@@ -94,7 +95,7 @@ impl Blake3 {
                     None => Some(key.start(first + i as u64).update(bytes).finalize_non_root()),
                 }
             });
-        subtrees.into_iter().flatten().for_each(|subtree| self.push(subtree));
+        subtrees.drain().flatten().for_each(|subtree| self.push(subtree));
         self.last = new_last;
     }
 
