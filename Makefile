@@ -85,7 +85,7 @@ lint: lint-python clippy
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-r digest -I ruby/sig validate --silent
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* assure/cargo-tool
 
 lint-python: develop
 	scripts/with-python ruff check
@@ -147,3 +147,5 @@ bench-files-scaling:
 	@scripts/setup time
 	cargo build --release --locked -p ccb3
 	$(call record,python3 bench/files/run.py scaling "$(CCB3)")
+
+include assure/assure.mk

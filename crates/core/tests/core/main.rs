@@ -5,6 +5,7 @@ mod batch;
 mod cipher;
 mod contract;
 mod file;
+mod guard_pages;
 mod hash;
 mod keys;
 mod pinned;

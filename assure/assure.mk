@@ -1,0 +1,57 @@
+# The evidence for docs/security.md. Included by the Makefile.
+.PHONY: assure assure-quick assure-constant-time assure-timing assure-wiping assure-guard-pages \
+	assure-fuzz assure-mutants assure-deny
+
+assure: assure-quick assure-timing assure-fuzz assure-mutants
+
+# The checks that are quick and give the same result each time.
+assure-quick: assure-constant-time assure-wiping assure-guard-pages assure-deny
+
+# Valgrind reports the verdicts too, and the test counts them, so its log is only for finding a fault.
+MEMCHECK_LOG := $(CARGO_TARGET_DIR)/constant-time.log
+MEMCHECK := valgrind --error-limit=no --leak-check=no --log-file=$(MEMCHECK_LOG)
+
+assure-constant-time:
+	@test "$$(uname -sm)" = "Linux x86_64" || { echo "$@ needs x86-64 Linux" >&2; exit 1; }
+	@scripts/setup valgrind
+	for backend in portable avx2; do \
+		CHACHA20BLAKE3_BACKEND=$$backend CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(MEMCHECK)" \
+			cargo test $(CORE) --test constant_time -- --ignored --test-threads=1 || \
+			{ echo "The stack traces are in $(MEMCHECK_LOG)" >&2; exit 1; }; \
+	done
+
+# Our VAES kernel runs only under the avx2 backend, which is not the default on a CPU with AVX-512.
+with_vaes = $(1) $(if $(shell grep -sm1 -o avx512vl /proc/cpuinfo),&& CHACHA20BLAKE3_BACKEND=avx2 $(1))
+
+assure-timing:
+	$(call with_vaes,cargo test $(CORE) --test timing -- --ignored --nocapture)
+
+assure-wiping:
+	@getconf GNU_LIBC_VERSION >/dev/null || { echo "$@ needs glibc" >&2; exit 1; }
+	$(call with_vaes,cargo test $(CORE) --test wiping -- --ignored)
+
+assure-guard-pages:
+	$(call with_vaes,cargo test $(CORE) --test core guard_pages)
+
+FUZZ_TARGETS ?= file key_text kernels
+FUZZ_SECONDS ?= 600
+FUZZ := $(CARGO_TARGET_DIR)/fuzz
+
+# RUSTC_BOOTSTRAP lets the stable compiler use AddressSanitizer. The pinned files are the seeds,
+# and the workspace's lock file makes the libraries the ones that we ship.
+assure-fuzz:
+	cp Cargo.lock fuzz/
+	for target in $(FUZZ_TARGETS); do \
+		mkdir -p "$(FUZZ)/corpus/$$target" && \
+		RUSTC_BOOTSTRAP=1 assure/cargo-tool fuzz@0.13.2 run --codegen-units 16 --target-dir "$(FUZZ)" \
+			$$target "$(FUZZ)/corpus/$$target" crates/core/tests/samples/v1 -- \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 -print_final_stats=1 || exit; \
+	done
+
+# MUTANTS takes more options, such as `--shard 0/4`, `--re Stream` or `--iterate`.
+# RUSTC_BOOTSTRAP lets the test harness stop at the first failure.
+assure-mutants:
+	RUSTC_BOOTSTRAP=1 assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS)
+
+assure-deny:
+	"$$(scripts/conda-env cargo-deny cargo-deny=0.19)/bin/cargo-deny" --locked --workspace check licenses sources
