@@ -9,6 +9,8 @@ This code has not been audited, and ChaCha20-BLAKE3 is not a standard.
 """
 
 from . import hazmat
+from ._files import decrypt_file, encrypt_file, open
+from ._io import Reader, TextWriter, Writer
 from ._native import (
     KEY_SIZE,
     NONCE_SIZE,
@@ -16,6 +18,7 @@ from ._native import (
     VERSION,
     Cipher,
     DecryptionError,
+    Identity,
     Keyring,
     Stream,
     backend,
@@ -25,6 +28,8 @@ from ._native import (
     generate_key,
     generate_key_and_nonce,
     generate_nonce,
+    load_key,
+    save_key,
     set_threads,
     threads,
 )
@@ -38,16 +43,25 @@ __all__ = [
     "VERSION",
     "Cipher",
     "DecryptionError",
+    "Identity",
     "Keyring",
+    "Reader",
     "Stream",
+    "TextWriter",
+    "Writer",
     "backend",
     "decode_key",
+    "decrypt_file",
     "derive_key",
     "encode_key",
+    "encrypt_file",
     "generate_key",
     "generate_key_and_nonce",
     "generate_nonce",
     "hazmat",
+    "load_key",
+    "open",
+    "save_key",
     "set_threads",
     "threads",
 ]

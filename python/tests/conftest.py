@@ -22,3 +22,10 @@ def nonce(algorithm):
 @pytest.fixture
 def cipher(algorithm, key):
     return Cipher(key, algorithm=algorithm)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """A file that a failed write must leave as it is."""
+    (tmp_path / "file").write_bytes(b"old")
+    return tmp_path / "file"

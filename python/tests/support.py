@@ -1,5 +1,12 @@
+import doctest
+import io
 import random
+import re
+import subprocess
+import sys
 from pathlib import Path
+
+import chacha20blake3
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,3 +33,32 @@ def flipped(data, index):
     changed = bytearray(data)
     changed[index] ^= 1
     return bytes(changed)
+
+
+def opened(file, mode="rb", **options):
+    return chacha20blake3.open(file, mode, key=noise(32), **options)
+
+
+def sealed(data):
+    with opened(sink := io.BytesIO(), "wb") as file:
+        file.write(data)
+    return sink.getvalue()
+
+
+def plaintext(file):
+    with opened(file) as reader:
+        return reader.read()
+
+
+def run_example(name, *arguments):
+    return subprocess.check_output(
+        [sys.executable, ROOT / "examples" / name, *arguments], text=True
+    )
+
+
+def check_examples(page):
+    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed

@@ -6,7 +6,6 @@ import re
 import runpy
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -14,22 +13,14 @@ import pytest
 import chacha20blake3
 import rencrypt
 from chacha20blake3 import DecryptionError, Keyring
-from support import ROOT, noise
+from support import ROOT, check_examples, noise, run_example
 
 
-def run_example(name, *arguments):
-    return subprocess.check_output(
-        [sys.executable, ROOT / "examples" / name, *arguments], text=True
-    )
-
-
-def test_the_manual(monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "python-files.md"])
+def test_the_manual(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
-    test = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "python.md", None, 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted
-    assert not failed
+    check_examples(page)
 
 
 @pytest.mark.parametrize("module", [chacha20blake3, rencrypt])
@@ -82,3 +73,32 @@ def test_rotation_keeps_a_concurrent_write_and_binds_rows():
         db.execute("UPDATE users SET id = 3 WHERE id = 2")
         with pytest.raises(DecryptionError):
             app["read"](db, new, 3)
+
+
+def test_the_encrypted_files_example():
+    assert run_example("encrypted_files.py").splitlines() == [
+        "Wrote 50,000 rows",
+        "The last row is 49999,2499900001",
+        "The backup holds ['squares.csv.ccb3']",
+    ]
+
+
+@pytest.mark.parametrize("size", [0, 131_072, 300_000])
+def test_the_conversion_script(size, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    key, data = noise(32), noise(size)
+    enc = rencrypt.REncrypt(rencrypt.Cipher.ChaCha20Poly1305, key)
+    starts = enumerate(range(0, size, 131_072))
+    old = b"".join(enc.encrypt_from(data[at : at + 131_072], i, b"AAD") for i, at in starts)
+    (tmp_path / "key").write_bytes(key)
+    convert = "convert_rencrypt_file.py", "--cipher=ChaCha20Poly1305", "--aad=AAD", "key", "old"
+
+    (tmp_path / "old").write_bytes(old + b"x")
+    with pytest.raises(subprocess.CalledProcessError):
+        run_example(*convert, "new")
+    assert not (tmp_path / "new").exists()
+
+    (tmp_path / "old").write_bytes(old)
+    run_example(*convert, "new")
+    enc.decrypt_file("new", "plain", b"AAD")
+    assert (tmp_path / "plain").read_bytes() == data

@@ -3,17 +3,33 @@
 //! A block is `ciphertext || tag || nonce`, with a random nonce, and with `aad || le64(block_index)`
 //! as its associated data.
 
+use chacha20blake3::file::{FileError, Lock, Task, Unlock};
 use chacha20blake3::{Buffer, Cipher, Error, Result};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call;
-use crate::convert::{Int, Named};
+use crate::convert::{FilePath, Int, Named};
+use crate::file::job;
 use crate::memory::{self, Input, Output, Transfer, new_bytes};
 
 /// Encrypts numbered blocks, each under a random nonce.
 #[pyclass(frozen, subclass, module = "chacha20blake3._native")]
-pub(crate) struct Blocks(Cipher);
+pub(crate) struct Blocks {
+    cipher: Cipher,
+    lock: Lock,
+    unlock: Unlock,
+}
+
+/// A file in REncrypt's original format has no header, so it looks like any other foreign file.
+fn suggest_conversion(error: Error) -> PyErr {
+    match error {
+        Error::File(FileError::NotEncrypted) => call::DecryptionError::new_err(format!(
+            "{error}; if the original REncrypt wrote it, convert it with examples/convert_rencrypt_file.py"
+        )),
+        _ => call::exception(error),
+    }
+}
 
 /// A block's associated data. It is a copy, so `aad` may lie in the output.
 fn bind(aad: &[u8], block_index: Int) -> PyResult<Vec<u8>> {
@@ -22,16 +38,16 @@ fn bind(aad: &[u8], block_index: Int) -> PyResult<Vec<u8>> {
 
 impl Blocks {
     fn seal(&self, text: Buffer<'_>, trailer: &mut [u8], aad: &[u8]) -> Result<()> {
-        let nonce = self.0.algorithm().generate_nonce()?;
-        let tag = self.0.encrypt_detached(&nonce, text, aad)?;
+        let nonce = self.cipher.algorithm().generate_nonce()?;
+        let tag = self.cipher.encrypt_detached(&nonce, text, aad)?;
         trailer[..tag.len()].copy_from_slice(&tag);
         trailer[tag.len()..].copy_from_slice(&nonce);
         Ok(())
     }
 
     fn open(&self, text: Buffer<'_>, trailer: &[u8], aad: &[u8]) -> Result<()> {
-        let (tag, nonce) = trailer.split_at(self.0.tag_size());
-        self.0.decrypt_detached(nonce, text, tag, aad)
+        let (tag, nonce) = trailer.split_at(self.cipher.tag_size());
+        self.cipher.decrypt_detached(nonce, text, tag, aad)
     }
 
     fn plaintext_len(&self, block_len: usize) -> PyResult<usize> {
@@ -43,17 +59,21 @@ impl Blocks {
 impl Blocks {
     #[new]
     fn new(algorithm: Named, key: Input<'_>) -> PyResult<Self> {
-        call::quick(|| Cipher::with_algorithm(algorithm.0, &key)).map(Self)
+        Ok(Self {
+            cipher: call::quick(|| Cipher::with_algorithm(algorithm.0, &key))?,
+            lock: Lock::new().key(&key).algorithm(algorithm.0),
+            unlock: Unlock::new().key(&key),
+        })
     }
 
     /// Return the length of a key, in bytes.
     fn key_len(&self) -> usize {
-        self.0.key_size()
+        self.cipher.key_size()
     }
 
     /// Return how many bytes longer a block is than its plaintext.
     fn overhead(&self) -> usize {
-        self.0.tag_size() + self.0.nonce_size()
+        self.cipher.tag_size() + self.cipher.nonce_size()
     }
 
     /// Copy `src` to the start of `buf`, on several threads if it is large.
@@ -174,6 +194,39 @@ impl Blocks {
             self.open(Buffer::new(text, out)?, &trailer, &aad)?;
             Ok(len)
         })
+    }
+
+    /// Encrypt the file `src` to `dst`, which may be the same, as `chacha20blake3.encrypt_file` does.
+    #[pyo3(signature = (src, dst, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, src, dst, aad=b'')")]
+    fn encrypt_file(
+        &self,
+        py: Python<'_>,
+        src: FilePath,
+        dst: FilePath,
+        aad: Input<'_>,
+    ) -> PyResult<()> {
+        job::run(py, Task::Encrypt(self.lock.clone().aad(&aad)), src, dst, None, call::exception)
+    }
+
+    /// Decrypt the file `src` to `dst`, which may be the same, or raise DecryptionError.
+    #[pyo3(signature = (src, dst, aad = Input::EMPTY))]
+    #[pyo3(text_signature = "($self, src, dst, aad=b'')")]
+    fn decrypt_file(
+        &self,
+        py: Python<'_>,
+        src: FilePath,
+        dst: FilePath,
+        aad: Input<'_>,
+    ) -> PyResult<()> {
+        job::run(
+            py,
+            Task::Decrypt(self.unlock.clone().aad(&aad)),
+            src,
+            dst,
+            None,
+            suggest_conversion,
+        )
     }
 
     fn __reduce__(this: &Bound<'_, Self>) -> PyResult<()> {

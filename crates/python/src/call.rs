@@ -1,7 +1,10 @@
 //! Calling the core: when to let go of the interpreter, and what its errors and panics become.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
+use chacha20blake3::file::FileError;
 use chacha20blake3::{Error, ErrorKind, Result};
 use pyo3::exceptions::{PyException, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -10,7 +13,7 @@ pyo3::create_exception!(
     chacha20blake3,
     DecryptionError,
     PyException,
-    "The message is not authentic under this key, nonce and associated data."
+    "The message or file is not authentic. In a batch, `index` is the first bad message."
 );
 
 /// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk.
@@ -23,7 +26,15 @@ pub(crate) fn run<T: Send>(
     size: usize,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    if size < DETACH_FROM { quick(work) } else { py.detach(|| quick(work)) }
+    if size < DETACH_FROM { quick(work) } else { slow(py, work) }
+}
+
+/// Does `work` that takes long or may block, while other threads run.
+pub(crate) fn slow<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| quick(work))
 }
 
 /// Does short `work`. PyO3 would raise a panic as something that `except Exception` misses.
@@ -39,6 +50,35 @@ pub(crate) fn quick<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
 
 #[cold]
 pub(crate) fn exception(error: Error) -> PyErr {
+    match error {
+        Error::File(FileError::Io { path, error }) => {
+            error.downcast().unwrap_or_else(|error| os_error(&error, path))
+        }
+        Error::Batch { index, .. } => Python::attach(|py| {
+            let exception = by_kind(&error);
+            exception.value(py).setattr("index", index).err().unwrap_or(exception)
+        }),
+        _ => by_kind(&error),
+    }
+}
+
+/// With an error number, `OSError` picks its own subclass, such as `FileNotFoundError`.
+fn os_error(error: &io::Error, path: Option<PathBuf>) -> PyErr {
+    let message = error.to_string();
+    match error.raw_os_error() {
+        Some(number) => {
+            let text = message.trim_end_matches(&format!(" (os error {number})")).to_owned();
+            PyOSError::new_err((number, text, path.map(PathBuf::into_os_string)))
+        }
+        None if error.kind() == io::ErrorKind::InvalidInput => PyValueError::new_err(message),
+        None => match path {
+            Some(path) => PyOSError::new_err(format!("{}: {message}", path.display())),
+            None => PyOSError::new_err(message),
+        },
+    }
+}
+
+fn by_kind(error: &Error) -> PyErr {
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Decryption => DecryptionError::new_err(message),

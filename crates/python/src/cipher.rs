@@ -2,8 +2,9 @@
 
 use chacha20blake3::Buffer;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyList};
 
+use crate::batch::Batch;
 use crate::call;
 use crate::convert::Named;
 use crate::memory::{self, Input, Output, Transfer, new_bytes, new_bytes_with};
@@ -80,6 +81,34 @@ impl Cipher {
         let (sealed, aad) = (sealed.source(), &*aad);
         let len = sealed.len().saturating_sub(self.nonce_size() + self.tag_size());
         new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+    }
+
+    /// Return a list with `seal` of each plaintext. On short messages it is far faster than a loop.
+    ///
+    /// `aad` serves every message, or `aads` gives each its own.
+    #[pyo3(signature = (plaintexts, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, plaintexts, aad=b'', *, aads=None)")]
+    fn seal_many<'py>(
+        &self,
+        plaintexts: &Bound<'py, PyAny>,
+        aad: Input<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        Batch { messages: plaintexts, aad, aads }
+            .seal(self.0.overhead(), &|items| self.0.seal_many_into(items))
+    }
+
+    /// Return a list with `open` of each message, or raise DecryptionError with the first bad `index`.
+    #[pyo3(signature = (sealed, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, sealed, aad=b'', *, aads=None)")]
+    fn open_many<'py>(
+        &self,
+        sealed: &Bound<'py, PyAny>,
+        aad: Input<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        Batch { messages: sealed, aad, aads }
+            .open(self.0.overhead(), &|items| self.0.open_many_into(items))
     }
 
     /// Return `ciphertext + tag`. The nonce must never be used again with this key.

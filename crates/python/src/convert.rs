@@ -1,5 +1,7 @@
 //! Arguments other than buffers.
 
+use std::path::PathBuf;
+
 use chacha20blake3::Algorithm;
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
@@ -15,6 +17,17 @@ impl FromPyObject<'_, '_> for Named {
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         object.extract::<&str>()?.parse().map(Self).map_err(call::exception)
+    }
+}
+
+/// A path as `str`, `bytes` or a path object.
+pub(crate) struct FilePath(pub PathBuf);
+
+impl FromPyObject<'_, '_> for FilePath {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.py().import("os")?.call_method1("fsdecode", (object,))?.extract().map(Self)
     }
 }
 

@@ -1,8 +1,9 @@
 //! `chacha20blake3.Keyring`.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyMapping};
+use pyo3::types::{PyBytes, PyList, PyMapping};
 
+use crate::batch::Batch;
 use crate::call;
 use crate::convert::{Int, Named};
 use crate::memory::{Input, new_bytes};
@@ -76,6 +77,32 @@ impl Keyring {
         let (sealed, aad) = (sealed.source(), &*aad);
         let len = sealed.len().saturating_sub(self.0.overhead());
         new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+    }
+
+    /// Like `Cipher.seal_many`, under the current key.
+    #[pyo3(signature = (plaintexts, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, plaintexts, aad=b'', *, aads=None)")]
+    fn seal_many<'py>(
+        &self,
+        plaintexts: &Bound<'py, PyAny>,
+        aad: Input<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        Batch { messages: plaintexts, aad, aads }
+            .seal(self.0.overhead(), &|items| self.0.seal_many_into(items))
+    }
+
+    /// Like `Cipher.open_many`, each message under whichever key sealed it.
+    #[pyo3(signature = (sealed, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, sealed, aad=b'', *, aads=None)")]
+    fn open_many<'py>(
+        &self,
+        sealed: &Bound<'py, PyAny>,
+        aad: Input<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        Batch { messages: sealed, aad, aads }
+            .open(self.0.overhead(), &|items| self.0.open_many_into(items))
     }
 
     /// Whether a message names a key other than the current one. Only `open` authenticates it.

@@ -15,7 +15,7 @@ use chacha20blake3::{Buffer, Error, Result, Source, prepare_output};
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyList, PyString};
 
 use crate::call;
 
@@ -178,6 +178,10 @@ pub(crate) fn text<'a>(input: Option<Source<'a>>, output: &'a mut [u8]) -> Resul
 }
 
 impl Output {
+    pub(crate) fn len(&self) -> usize {
+        self.0.span().len
+    }
+
     /// The first `len` bytes, in place, and the `trailer` bytes after them.
     pub(crate) fn split(&mut self, len: usize, trailer: usize) -> PyResult<[&mut [u8]; 2]> {
         let (used, _) = self.0.span().split("buffer", len.saturating_add(trailer))?;
@@ -230,9 +234,39 @@ pub(crate) fn new_bytes_with<'py, R: Send>(
     aad: &[u8],
     fill: impl FnOnce(&mut [u8]) -> Result<R> + Send,
 ) -> PyResult<(Bound<'py, PyBytes>, R)> {
+    // SAFETY: `out` is gone before `bytes` is returned or, if `fill` fails, freed unseen.
+    let (bytes, out) = unsafe { unwritten_bytes(py, len) }?;
+    Ok((bytes, call::run(py, len + aad.len(), || fill(out))?))
+}
+
+/// A list of new `bytes` with these lengths. `fill` is bound as for [`new_bytes_with`].
+pub(crate) fn new_bytes_list<'py>(
+    py: Python<'py>,
+    lens: impl ExactSizeIterator<Item = usize>,
+    fill: impl FnOnce(Vec<&mut [u8]>) -> PyResult<()>,
+) -> PyResult<Bound<'py, PyList>> {
+    let (mut list, mut outs) = (Vec::with_capacity(lens.len()), Vec::with_capacity(lens.len()));
+    for len in lens {
+        // SAFETY: `out` is gone before `list` is shown to Python or, if `fill` fails, freed unseen.
+        let (bytes, out) = unsafe { unwritten_bytes(py, len) }?;
+        list.push(bytes);
+        outs.push(out);
+    }
+    fill(outs)?;
+    PyList::new(py, list)
+}
+
+/// # Safety
+///
+/// The slice must not be used once the `bytes` has been freed or shown to Python.
+#[inline]
+unsafe fn unwritten_bytes<'py>(
+    py: Python<'py>,
+    len: usize,
+) -> PyResult<(Bound<'py, PyBytes>, &'py mut [u8])> {
     let size = len.try_into().map_err(|_| PyMemoryError::new_err(()))?;
     // SAFETY: given null, Python returns a `bytes` of `size` bytes that nothing else can see yet (or
-    // the shared empty one). If `fill` fails, it is freed unseen.
+    // the shared empty one).
     let (bytes, out) = unsafe {
         let bytes = ffi::PyBytes_FromStringAndSize(ptr::null(), size);
         let bytes = Bound::from_owned_ptr_or_err(py, bytes)?.cast_into_unchecked();
@@ -240,7 +274,7 @@ pub(crate) fn new_bytes_with<'py, R: Send>(
         (bytes, out)
     };
     prepare_output(out);
-    Ok((bytes, call::run(py, len + aad.len(), || fill(out))?))
+    Ok((bytes, out))
 }
 
 /// Like [`new_bytes_with`], for a `fill` that returns how much it wrote.

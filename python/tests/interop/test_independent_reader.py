@@ -1,11 +1,11 @@
 """The pinned samples open with a reader that knows only the documents."""
 
-from pathlib import Path
-
 import pytest
 from independent_reader import ALGORITHMS, RefusedError, parse_key_file, read
 
-SAMPLES = Path(__file__).parents[2] / "crates/core/tests/samples/v1"
+from support import ROOT
+
+SAMPLES = ROOT / "crates/core/tests/samples/v1"
 FILES = sorted(SAMPLES.glob("*.ccb3"))
 KEY = parse_key_file((SAMPLES / "key.txt").read_text("utf-8"), "ccb3-key1")
 IDENTITY = parse_key_file((SAMPLES / "identity.txt").read_text("utf-8"), "ccb3-identity1")

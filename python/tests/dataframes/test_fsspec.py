@@ -1,0 +1,204 @@
+"""pandas, pyarrow and Dask, on `open` and on the protocol `ccb3::`."""
+
+import io
+import logging
+import pickle
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+import dask.dataframe as dd
+import fsspec
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+from fsspec.spec import AbstractBufferedFile
+
+from chacha20blake3 import DecryptionError, Identity, encode_key
+from chacha20blake3.fsspec import Secret
+from support import check_examples, noise, opened, plaintext, run_example, sealed
+
+KEY = noise(32)
+OPTIONS = {"ccb3": {"key": KEY}}
+
+
+def table(rows):
+    return pd.DataFrame(np.random.default_rng(1).random((rows, 20))).add_prefix("c")
+
+
+class Store(fsspec.AbstractFileSystem):
+    """Like an object store: it is read by ranges, and an upload appears when it is complete."""
+
+    protocol = "store"
+    objects: ClassVar = {}
+    fetches: ClassVar = []
+
+    def info(self, path, **options):
+        if path not in self.objects:
+            raise FileNotFoundError(path)
+        return {"name": path, "type": "file", "size": len(self.objects[path])}
+
+    def _open(self, path, mode, **options):
+        return StoreFile(self, path, mode, **options)
+
+
+class StoreFile(AbstractBufferedFile):
+    uploaded = b""
+
+    def _fetch_range(self, start, end):
+        data = Store.objects[self.path][start:end]
+        Store.fetches.append(len(data))
+        return data
+
+    def _upload_chunk(self, final=False):
+        self.uploaded += self.buffer.getvalue()
+        if final:
+            Store.objects[self.path] = self.uploaded
+
+
+fsspec.register_implementation("store", Store)
+
+
+def test_pandas_and_pyarrow_take_open_files(path):
+    frame = table(100)
+    with opened(path, "wb") as file:
+        frame.to_parquet(file)
+    with opened(path) as file:
+        assert pq.read_table(file).to_pandas().equals(frame)
+    for kind in "bt":
+        with opened(path, "w" + kind) as file:
+            frame.to_csv(file, index=False)
+        with opened(path, "r" + kind) as file:
+            pd.testing.assert_frame_equal(pd.read_csv(file), frame)
+
+
+@pytest.mark.parametrize("store", ["file", "memory", "store"])
+def test_pandas_takes_urls(store, tmp_path):
+    frame, url = table(2000), f"{store}://{tmp_path}/t"
+    frame.to_csv(f"ccb3::{url}", index=False, storage_options=OPTIONS)
+    pd.testing.assert_frame_equal(pd.read_csv(f"ccb3::{url}", storage_options=OPTIONS), frame)
+    frame.to_parquet(f"ccb3::{url}", storage_options=OPTIONS)
+    assert pd.read_parquet(f"ccb3::{url}", storage_options=OPTIONS).equals(frame)
+    with fsspec.open(url) as stored:
+        assert plaintext(stored).startswith(b"PAR1")
+    with pytest.raises(DecryptionError):
+        pd.read_csv(f"ccb3::{url}", storage_options={"ccb3": {"key": bytes(32)}})
+
+
+def test_one_column_fetches_a_small_part():
+    frame = table(100_000)
+    frame.to_parquet("ccb3::store://wide", storage_options=OPTIONS)
+    Store.fetches.clear()
+    column = pd.read_parquet("ccb3::store://wide", columns=["c7"], storage_options=OPTIONS)
+    assert column.equals(frame[["c7"]])
+    assert 0 < sum(Store.fetches) < len(Store.objects["wide"]) / 10
+
+
+def test_reading_in_sequence_takes_few_requests():
+    Store.objects["long"] = sealed(bytes(20 << 20))
+    Store.fetches.clear()
+    with fsspec.open("ccb3::store://long", **OPTIONS) as file:
+        while file.read(8192):
+            pass
+    assert len(Store.fetches) < 50
+
+
+@pytest.mark.parametrize("store", ["file", "store"])
+@pytest.mark.parametrize("mode", ["wb", "wt"])
+def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path, caplog):
+    url = f"ccb3::{store}://{tmp_path}/kept"
+    try:
+        raise KeyError
+    except KeyError:
+        # An exception that was already being handled is no reason to discard.
+        with fsspec.open(url, "wb", **OPTIONS) as file:
+            file.write(b"old")
+    with suppress(KeyError), fsspec.open(url, mode, **OPTIONS) as file:
+        file.write(b"new" if mode == "wb" else "new")
+        raise KeyError
+    del file
+    assert "discarding" in caplog.text
+    with fsspec.open(url, **OPTIONS) as file:
+        assert file.read() == b"old"
+
+
+@pytest.mark.parametrize("store", ["file", "memory"])
+def test_the_file_system_shows_plaintext(store, tmp_path):
+    identity, data = Identity.generate(), noise(200_000)
+    fs, root = fsspec.url_to_fs(
+        f"ccb3::{store}://{tmp_path}/d", identity=identity, recipients=identity.recipient
+    )
+    fs = pickle.loads(pickle.dumps(fs))
+    fs.makedirs(root)
+    fs.pipe(f"{root}/a", data)
+    fs.mv(f"{root}/a", f"{root}/b")
+    fs.fs.pipe(f"{root}/stray", b"")
+    sizes = {Path(entry["name"]).name: entry["size"] for entry in fs.ls(root)}
+    assert sizes == {"b": len(data), "stray": None}
+    with fs.open(f"{root}/b") as file:
+        assert file.read(10) == data[:10]
+        assert fs.cat_file(f"{root}/b", -10, -5) == data[-10:-5]
+        assert file.read() == data[10:]
+    with pytest.raises(ValueError, match="mode 'ab'"):
+        fs.open(f"{root}/b", "ab")
+    fs.rm(root, recursive=True)
+    assert not fs.exists(root)
+
+
+def assert_no_key_in(text):
+    for form in repr(KEY)[2:-1], KEY.hex(), encode_key(KEY):
+        assert form not in text
+
+
+def test_the_file_system_hides_its_key():
+    fs = fsspec.filesystem("ccb3", key=KEY)
+    assert_no_key_in(f"{fs!r} {vars(fs)} {fs.to_json()}")
+    assert fs == pickle.loads(pickle.dumps(fs))
+    assert fs != fsspec.filesystem("ccb3", key=bytes(32))
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.INFO,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("key", [KEY, Secret(KEY)], ids=["bytes", "Secret"])
+def test_a_dask_cluster_writes_and_reads_a_data_set(client, key, tmp_path):
+    frame, url, options = table(20_000), f"ccb3::file://{tmp_path}/set", {"ccb3": {"key": key}}
+    with get_task_stream(client) as stream:
+        dd.from_pandas(frame, npartitions=8).to_parquet(url, storage_options=options)
+        lazy = dd.read_parquet(url, storage_options=options)
+        assert lazy.compute().equals(frame)
+        assert lazy["c7"].max().compute() == frame["c7"].max()
+    assert len({task["worker"] for task in stream.data}) == 2
+    parts = list((tmp_path / "set").iterdir())
+    assert sum(len(pd.read_parquet(io.BytesIO(plaintext(part)))) for part in parts) == len(frame)
+
+    logs = [*client.get_worker_logs().values(), client.get_scheduler_logs()]
+    shown = [lazy, *lazy.dask.values(), *(task["key"] for task in stream.data)]
+    assert all(logs)
+    assert_no_key_in(" ".join([*(line for log in logs for _, line in log), *map(repr, shown)]))
+    if isinstance(key, Secret):
+        assert_no_key_in(f"{options} {lazy.expr.tree_repr()}")
+
+
+def test_the_manual(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    check_examples("python-fsspec.md")
+
+
+def test_the_example():
+    assert run_example("encrypted_parquet.py") == "4 encrypted parts; the total is 49,995,000\n"
