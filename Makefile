@@ -14,7 +14,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 .PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
 	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms bench-hashes
 .PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
-	bench-python
+	bench-python bench-python-files
 .PHONY: bench-ruby-files
 .PHONY: test-cli bench-files bench-files-scaling
 
@@ -78,6 +78,7 @@ test-python-install:
 	scripts/with-python pytest python/tests/packaging
 
 test-interop: compile develop
+	cargo build --release --locked -p ccb3
 	scripts/with-python pytest python/tests/interop
 
 lint: lint-python clippy
@@ -104,7 +105,7 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-files
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-python-files bench-files
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -127,6 +128,11 @@ bench-python: develop
 	$(call record,scripts/with-python python bench/python/main.py)
 
 CCB3 := $(CARGO_TARGET_DIR)/release/ccb3
+
+bench-python-files: develop
+	cargo build --release --locked -p ccb3
+	$(call record,scripts/with-python python bench/python/files.py "$(CCB3)")
+
 # AGE=/directory names another build of age and age-keygen.
 AGE ?= $(CARGO_TARGET_DIR)/tools/age
 

@@ -110,7 +110,7 @@ class EncryptedFileSystem(ChainedFileSystem):
         self._secrets = Secret([key, passphrase, identity])
         self._recipients, self._aad, self._algorithm = recipients, aad, algorithm
         # fsspec declares these on the class, but a path's form depends on the store.
-        vars(self).update(
+        self.__dict__.update(
             _strip_protocol=self._stored_path,
             _parent=lambda path: self.fs._parent(self._stored_path(path)),
             root_marker=self.fs.root_marker,
