@@ -1,12 +1,15 @@
 //! The functions behind `ChaCha20Blake3::Hazmat`.
 
+mod x25519;
+
 use chacha20blake3::{Buffer, hazmat};
 use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, function};
 
 use crate::{convert, vm};
 
-pub(crate) fn init(module: RModule) -> Result<(), Error> {
+pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
+    x25519::init(ruby, module.define_module("Hazmat")?)?;
     let native = module.define_module("Native")?;
     native.define_singleton_method("chacha20", function!(chacha20, 4))?;
     native.define_singleton_method("poly1305", function!(poly1305, 2))

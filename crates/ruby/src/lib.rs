@@ -39,7 +39,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     error::init(ruby);
     functions::init(ruby, module)?;
     digest::init(ruby, module)?;
-    hazmat::init(module)?;
+    hazmat::init(ruby, module)?;
     cipher::init(ruby, module)?;
     keyring::init(ruby, module)?;
     identity::init(ruby, module)?;
