@@ -16,7 +16,9 @@ Style/StringLiterals:
 Metrics:
   Exclude:
     - "ruby/test/**/*"
+    - "zmq/test/**/*"
 
 Style/Documentation:
   Exclude:
     - "ruby/test/**/*"
+    - "zmq/test/**/*"

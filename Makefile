@@ -17,6 +17,7 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 	bench-python bench-python-files
 .PHONY: bench-ruby-files
 .PHONY: test-cli bench-files bench-files-scaling
+.PHONY: test-zmq bench-zmq
 
 demo: compile
 	$(RUN_RUBY) examples/demo.rb
@@ -33,7 +34,7 @@ develop:
 	scripts/with-python maturin develop --locked
 
 test: test-rust test-cli test-no-std test-neon test-ruby test-install \
-	test-python test-interop test-python-install
+	test-python test-interop test-python-install test-zmq
 
 test-rust:
 	cargo test $(CORE)
@@ -61,6 +62,9 @@ test-ruby: compile
 test-ruby4:
 	scripts/with-ruby4 $(MAKE) test-ruby RUBY=ruby
 
+test-zmq: compile
+	$(RUN_RUBY) -I zmq/lib -e 'Dir["./zmq/test/*_test.rb"].each { require _1 }'
+
 test-install:
 	@scripts/setup ruby bundler
 	$(RUBY) -w ruby/test/packaging/install_test.rb
@@ -86,7 +90,7 @@ lint: lint-python clippy
 	cargo fmt --all --check
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
-		-r digest -I ruby/sig validate --silent
+		-r digest -I ruby/sig -I zmq/sig validate --silent
 	shellcheck .ci/run scripts/* assure/cargo-tool
 
 lint-python: develop
@@ -105,7 +109,8 @@ clippy:
 RESULTS := $(CARGO_TARGET_DIR)/bench
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-python-files bench-files
+bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-python-files bench-files \
+	bench-zmq
 
 bench-rust:
 	$(call record,cargo run --release --locked -p chacha20blake3-bench)
@@ -123,6 +128,11 @@ bench-hashes: compile
 bench-ruby-algorithms: compile
 	@scripts/setup rbnacl
 	$(call record,$(RUN_RUBY) bench/ruby/algorithms.rb)
+
+# OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0 to the tables, on a Ruby that can load omq.
+bench-zmq: compile
+	@scripts/setup rbnacl
+	$(call record,$(RUN_RUBY) -I zmq/lib bench/zmq/main.rb)
 
 bench-python: develop
 	$(call record,scripts/with-python python bench/python/main.py)

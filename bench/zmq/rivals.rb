@@ -1,0 +1,128 @@
+# frozen_string_literal: true
+
+require "socket"
+require_relative "../ruby/harness"
+
+# Each rival's `timer(work, size, ...)` times `frame` or `connection` on messages of `size` bytes.
+module ZmqRivals
+  # Both ends have permanent keys.
+  class Rival
+    def timer(work, size, *arguments) = public_send(work, Random.bytes(size), *arguments)
+
+    private
+
+    def keys
+      server, client = Array.new(2) do
+        key = OMQ::Blake3ZMQ::Crypto::PrivateKey.generate
+        { public_key: key.public_key.to_s, secret_key: key.to_s }
+      end
+      [{ server_key: server[:public_key], **client }, server]
+    end
+
+    def header_size(body) = body.bytesize + 32 > 255 ? 9 : 2
+
+    def check(sent, received) = sent == received || raise("the message did not arrive")
+  end
+
+  # `Protocol::ZMTP::Mechanism::Blake3`, ours or the old one, or another pair, as OMQ calls them.
+  class Mechanism < Rival
+    def initialize(*mechanisms)
+      super()
+      @mechanisms = mechanisms.empty? ? blake3(*keys) : mechanisms
+    end
+
+    def frame(body)
+      sender, receiver = @mechanisms.map(&:dup)
+      Sync { connect([sender, receiver], body, 1) }
+      skip = header_size(body)
+      Harness.timer do
+        wire = sender.encrypt(body)
+        receiver.decrypt(Protocol::ZMTP::Codec::Frame.new(wire.byteslice(skip, wire.bytesize)))
+      end
+    end
+
+    def connection(body, messages)
+      ->(count) { Sync { Harness.time(count) { connect(@mechanisms.map(&:dup), body, messages) } } }
+    end
+
+    private
+
+    def blake3(client, server)
+      Protocol::ZMTP::Mechanism::Blake3.then { [_1.client(**client), _1.server(**server)] }
+    end
+
+    def connect(mechanisms, body, messages)
+      push, pull = UNIXSocket.pair.zip(mechanisms, %w[PUSH PULL]).map do |socket, mechanism, socket_type|
+        Protocol::ZMTP::Connection.new(IO::Stream::Buffered.new(socket), socket_type:, mechanism:)
+      end
+      sending = Async { send_all(push, body, messages) }
+      pull.handshake!
+      messages.times { check(body, pull.receive_message[0]) }
+      sending.wait
+      [push, pull].each(&:close)
+    end
+
+    def send_all(push, body, messages)
+      push.handshake!
+      messages.times { push.send_message([body]) }
+    end
+  end
+
+  # Our protocol classes, with a thread at each end of a plain socket.
+  class Bare < Rival
+    # The one method that a socket lacks.
+    module Exact
+      def read_exactly(size) = read(size).tap { raise EOFError unless _1&.bytesize == size }
+    end
+
+    def initialize
+      super
+      client, server = keys
+      @client = OMQ::Blake3ZMQ::Client.new(**client)
+      @server = OMQ::Blake3ZMQ::Server.new(**server)
+    end
+
+    def frame(body)
+      sender, receiver = connect(body, 1)
+      skip = header_size(body)
+      Harness.timer do
+        wire = sender.encrypt(body)
+        receiver.decrypt(wire.byteslice(skip, wire.bytesize))
+      end
+    end
+
+    def connection(body, messages) = Harness.timer { connect(body, messages) }
+
+    private
+
+    def connect(body, messages)
+      push, pull = UNIXSocket.pair.each { _1.extend(Exact) }
+      sending = Thread.new { send_all(push, body, messages) }
+      receiver = @server.handshake(pull, { "Socket-Type" => "PULL" })
+      messages.times { check(body, receiver.decrypt(read_body(pull))) }
+      [sending.value, receiver]
+    ensure
+      [push, pull].each(&:close)
+    end
+
+    def send_all(push, body, messages)
+      sender = @client.handshake(push, { "Socket-Type" => "PUSH" })
+      messages.times { push.write(sender.encrypt(body)) }
+      sender
+    end
+
+    def read_body(socket)
+      long = socket.readbyte.anybits?(2)
+      socket.read_exactly(long ? socket.read_exactly(8).unpack1("Q>") : socket.readbyte)
+    end
+  end
+
+  # The cipher under CurveZMQ, with no framing.
+  class Box < Rival
+    def frame(body)
+      box = RbNaCl::Box.new(RbNaCl::PrivateKey.generate.public_key, RbNaCl::PrivateKey.generate)
+      nonce = Random.bytes(24)
+      Harness.timer { box.decrypt(nonce, box.encrypt(nonce, body)) }
+    end
+  end
+end

@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+module OMQ
+  module Blake3ZMQ
+    # A client's keys, for any number of connections.
+    class Client
+      # @param server_key [String, Crypto::PublicKey]
+      # @param public_key [String, Crypto::PublicKey, nil] leave out both keys to make up a pair
+      # @param secret_key [String, Crypto::PrivateKey, nil]
+      # @param crypto [Module] a backend like {Crypto}
+      # @raise [ArgumentError] if a key will not do, or there is only half of a pair
+      def initialize(server_key:, public_key: nil, secret_key: nil, crypto: Crypto)
+        @suite = Suite.new(crypto)
+        @server_key = @suite.key(:PublicKey, "server_key", server_key)
+        anonymous = public_key.nil? && secret_key.nil?
+        @secret_key = anonymous ? crypto::PrivateKey.generate : @suite.key_pair(public_key, secret_key)
+        @suite.agree(@secret_key, @server_key.to_s)
+      rescue Error => e
+        raise ArgumentError, "server_key: #{e.message}", cause: nil
+      end
+
+      # @param io [#read_exactly, #write, #flush] a new connection
+      # @param properties [Hash{String => String}] `Socket-Type`, `Identity` and any others
+      # @return [Session]
+      # @raise [Error]
+      def handshake(io, properties)
+        ClientHandshake.new(@suite, properties, @secret_key, @server_key).run(io)
+      end
+
+      def inspect = "#<#{self.class}>"
+    end
+
+    # The client's side of one handshake.
+    class ClientHandshake < Handshake
+      WELCOME_SIZE = 32 + Cookies::SIZE + Session::OVERHEAD
+
+      def initialize(suite, properties, secret_key, server_key)
+        super(suite, properties)
+        @secret_key = secret_key
+        @server_key = server_key
+        @ephemeral = suite.crypto::PrivateKey.generate
+        @ephemeral_public = @ephemeral.public_key.to_s
+      end
+
+      def run(io)
+        greeting = exchange(io, Wire::CLIENT_GREETING, "before the greeting") { Wire.read_greeting(io) }
+        silence = "after HELLO: server_key is probably not this server's key"
+        welcome = exchange(io, hello(greeting), silence) { Wire.read_command(io) }
+        finish(exchange(io, initiate(welcome), "before READY") { Wire.read_command(io) })
+      end
+
+      def hello(greeting)
+        @version = Wire.check_greeting(greeting, server: true)
+        start(Wire::CLIENT_GREETING, greeting)
+        @dh1 = @suite.agree(@ephemeral, @server_key.to_s)
+        box = @suite.seal_box("HELLO", @dh1, @ephemeral_public, "\0".b * 64)
+        record(Wire.command("HELLO", [HELLO_VERSION, @ephemeral_public, box].pack("a2a32x96a*")))
+      end
+
+      def initiate(welcome)
+        box = expect("WELCOME", welcome, WELCOME_SIZE..WELCOME_SIZE)
+        text = @suite.open_box("WELCOME", @dh1, @transcript, box) or
+          raise Error, "WELCOME failed to authenticate: the handshake was changed, or this is another server"
+        record(welcome)
+        server_ephemeral, cookie = text.unpack("a32a*")
+        @dh2 = @suite.agree(@ephemeral, server_ephemeral)
+        record(Wire.command("INITIATE", cookie + seal_bound("INITIATE", @dh2, credentials(server_ephemeral))))
+      end
+
+      def finish(ready)
+        metadata = open_bound("READY", @dh2, expect("READY", ready, Session::OVERHEAD..))
+        record(ready)
+        session(@dh2, DIRECTIONS, @server_key, Metadata.decode(metadata))
+      end
+
+      private
+
+      def credentials(server_ephemeral)
+        dh3 = @suite.agree(@secret_key, server_ephemeral)
+        vouch = @suite.seal_box("VOUCH", dh3, dh3, @ephemeral_public + @server_key.to_s)
+        @secret_key.public_key.to_s + vouch + @metadata
+      end
+
+      # An ERROR can stand in for either reply. Its reason is a stranger's bytes, so it is escaped.
+      def expect(name, frame, sizes)
+        actual, data = Wire.parse_command(frame)
+        return super unless actual == "ERROR"
+        raise Error, "ERROR has the wrong size" unless data.getbyte(0) == data.bytesize - 1
+
+        raise Refused, "the server refused this client: #{data.byteslice(1..).dump}"
+      end
+    end
+    private_constant :ClientHandshake
+  end
+end

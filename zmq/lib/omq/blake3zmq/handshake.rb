@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+module OMQ
+  module Blake3ZMQ
+    # What the two ends of one handshake share: the transcript, and the way that commands travel.
+    # Each subclass has a method for each command, which takes and returns bytes, and `run` to drive them.
+    class Handshake
+      HELLO_VERSION = "\x01\x00".b.freeze
+      DIRECTIONS = ["client->server", "server->client"].freeze
+
+      def initialize(suite, properties)
+        @suite = suite
+        @metadata = Metadata.encode(properties)
+      end
+
+      def inspect = "#<#{self.class}>"
+
+      private
+
+      def start(client_greeting, server_greeting)
+        @transcript = @suite.digest(Suite::PROTOCOL.b + client_greeting + server_greeting)
+      end
+
+      def record(frame)
+        @transcript = @suite.digest(@transcript + frame)
+        frame
+      end
+
+      # @return [String] the data of the command in `frame`
+      def expect(name, frame, sizes)
+        actual, data = Wire.parse_command(frame)
+        raise Error, "expected #{name}, got #{actual.dump}" unless actual == name
+        raise Error, "#{name} has the wrong size: #{data.bytesize} bytes" unless sizes.cover?(data.bytesize)
+
+        data
+      end
+
+      # INITIATE and READY are boxed under the ephemeral secret and the transcript so far.
+      def seal_bound(name, secret, text) = (secret + @transcript).then { @suite.seal_box(name, _1, _1, text) }
+
+      def open_bound(name, secret, box)
+        (secret + @transcript).then { @suite.open_box(name, _1, _1, box) } or
+          raise Error, "#{name} failed to authenticate: it was changed, or is from another connection"
+      end
+
+      def session(secret, directions, public_key, properties)
+        streams = directions.map { @suite.stream(_1, @transcript + secret) }
+        Session.new(@suite.crypto, *streams, Peer.new(public_key, properties, *@version).freeze)
+      end
+
+      # Sends `bytes`, and reads the answer with the block.
+      def exchange(io, bytes, moment)
+        io.write(bytes)
+        io.flush
+        yield if block_given?
+      rescue IOError, SystemCallError
+        raise Error, "the connection closed #{moment}"
+      end
+    end
+  end
+end

@@ -1,0 +1,81 @@
+# frozen_string_literal: true
+
+module OMQ
+  module Blake3ZMQ
+    # The protocol's constructions, over a `crypto:` backend.
+    class Suite
+      PROTOCOL = "BLAKE3ZMQ-1.0"
+      NONCE_SIZE = 24
+      # The contexts of each key and its nonce.
+      CONTEXTS = %w[HELLO WELCOME INITIATE VOUCH READY client->server server->client].to_h do |name|
+        [name, ["#{PROTOCOL} #{name} key".freeze, "#{PROTOCOL} #{name} nonce".freeze].freeze]
+      end.freeze
+
+      def initialize(crypto)
+        @crypto = crypto
+      end
+
+      attr_reader :crypto
+
+      def digest(bytes) = @crypto::Hash.digest(bytes)
+
+      def cookie_cipher(key) = @crypto::Cipher.new(derive("#{PROTOCOL} cookie", key, 32))
+
+      def seal_box(name, key_material, nonce_material, text)
+        cipher(name, key_material).encrypt(nonce(name, nonce_material), text, aad: name)
+      end
+
+      # @return [String, nil] nil if the box is not genuine
+      def open_box(name, key_material, nonce_material, box)
+        cipher(name, key_material).decrypt(nonce(name, nonce_material), box, aad: name)
+      rescue @crypto::CryptoError
+        nil
+      end
+
+      def stream(direction, material)
+        @crypto::Stream.new(derive(CONTEXTS[direction][0], material, 32), nonce(direction, material))
+      end
+
+      # One backend raises an error of its own for a key of low order, and another returns zeros.
+      def agree(secret_key, public_bytes)
+        shared = secret_key.diffie_hellman(@crypto::PublicKey.new(public_bytes))
+        # `sum` takes the same time for any secret, and 32 bytes cannot overflow it.
+        raise Error, "the shared secret is zero" if shared.sum.zero?
+
+        shared
+      rescue StandardError => e
+        raise Error, "the peer's key is unusable: #{e.message}"
+      end
+
+      # @return [Object] the backend's PrivateKey, once it is known to match `public_key`
+      def key_pair(public_key, secret_key)
+        raise ArgumentError, "public_key is missing: give both keys of the pair" if public_key.nil?
+        raise ArgumentError, "secret_key is missing: give both keys of the pair" if secret_key.nil?
+
+        secret = key(:PrivateKey, "secret_key", secret_key)
+        return secret if secret.public_key.to_s == key(:PublicKey, "public_key", public_key).to_s
+
+        raise ArgumentError, "public_key does not belong to secret_key"
+      end
+
+      # @param value [String, Object] raw bytes, or an instance of the backend's class `kind`
+      def key(kind, argument, value)
+        type = @crypto.const_get(kind)
+        return value if value.is_a?(type)
+        raise TypeError, "must be a String or a #{type}, got #{value.class}" unless value.is_a?(String)
+
+        type.new(value.b)
+      rescue ArgumentError, TypeError => e
+        raise e.class, "#{argument}: #{e.message}", cause: nil
+      end
+
+      private
+
+      def derive(context, material, size) = @crypto::Hash.derive_key(context, material, size:)
+
+      def cipher(name, material) = @crypto::Cipher.new(derive(CONTEXTS[name][0], material, 32))
+
+      def nonce(name, material) = derive(CONTEXTS[name][1], material, NONCE_SIZE)
+    end
+  end
+end

@@ -1,0 +1,8 @@
+# frozen_string_literal: true
+
+module OMQ
+  module Blake3ZMQ
+    # Always that of the chacha20blake3 gem.
+    VERSION = "0.5.0"
+  end
+end

@@ -1,0 +1,196 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+
+class HandshakeTest < ZmqTest
+  Metadata = Blake3ZMQ.const_get(:Metadata)
+  GREETING = 0
+  HELLO = WELCOME = 1
+  INITIATE = READY = 2
+  # u = 0, 1, p - 1, p and p + 1.
+  LOW_ORDER = [0, 1, (2**255) - 20, (2**255) - 19, (2**255) - 18].map do |u|
+    u.digits(256).pack("C*").ljust(32, "\0")
+  end
+
+  def test_each_end_learns_who_the_other_is
+    ours, theirs = sessions(extra: { "Identity" => "\xFF".b, "X-Place" => "Zürich" }) do |key|
+      key == CLIENT_KEY.public_key
+    end
+    assert_equal [SERVER_KEY.public_key, properties("REP"), 3, 1], ours.peer.to_a
+    assert_equal CLIENT_KEY.public_key, theirs.peer.public_key
+    assert_equal({ "Socket-Type" => "REQ", "Identity" => "\xFF".b, "X-Place" => "Zürich".b },
+                 theirs.peer.properties)
+    assert_equal "REQ", theirs.peer.properties["socket-TYPE"]
+  end
+
+  def test_anonymous_clients_make_up_their_keys
+    keys = Array.new(2) { sessions(client: new_client(public_key: nil, secret_key: nil))[1].peer.public_key }
+    refute_equal(*keys)
+  end
+
+  def test_a_wrong_server_key_gets_no_reply
+    ours, theirs = meet(client: new_client(server_key: OTHER_KEY.public_key))
+    assert_failed(/after HELLO: server_key is probably not/, ours)
+    assert_failed(/client's server_key is probably not/, theirs)
+    assert_equal 1, theirs.sent.size
+  end
+
+  def test_a_refused_client_is_told
+    ours, theirs = meet { false }
+    assert_instance_of Blake3ZMQ::Refused, ours.result
+    assert_failed(/refused this client: "client key not authorized"/, ours)
+    assert_failed(/does not admit.*#{CLIENT_KEY.public_key.encode}/, theirs)
+  end
+
+  def test_an_authenticator_that_raises_refuses_that_client_only
+    [IOError, NotImplementedError].each do |type|
+      ours, theirs = meet { raise type, "private detail" }
+      assert_instance_of Blake3ZMQ::Refused, ours.result
+      refute_includes theirs.sent.join, "private detail"
+      assert_failed(/authenticator raised #{type} \(private detail\)/, theirs)
+      assert_instance_of type, theirs.result.cause
+      sessions { true }
+    end
+  end
+
+  def test_the_reason_in_an_error_command_is_escaped
+    ours, = meet(downstream: at(WELCOME) { "\x04\x0a\x05ERROR\x03\e\n\xFF".b })
+    assert_failed(/: "\\e\\n\\xFF"\z/, ours)
+  end
+
+  def test_another_mechanism_is_named
+    %w[NULL CURVE].each do |name|
+      filter = at(GREETING) { _1.sub("BLAKE3", name.ljust(6, "\0")) }
+      meet(upstream: filter, downstream: filter).each do |side|
+        assert_failed(/peer uses the "#{name}" mechanism/, side)
+      end
+    end
+  end
+
+  def test_other_wrong_peers_are_named
+    meet(client: server).each { assert_failed(/both ends are BLAKE3 servers/, _1) }
+    meet(server: client).each { assert_failed(/both ends are BLAKE3 clients/, _1) }
+    assert_failed(/does not speak ZMTP 3/, meet(upstream: at(GREETING) { "GET / HTTP/1.1\r\n\r\n" })[1])
+  end
+
+  def test_no_changed_byte_or_cut_is_accepted
+    random = Random.new(7)
+    %i[upstream downstream].zip(meet.map(&:sent)) do |direction, messages|
+      assert_equal 3, messages.size
+      messages.each_with_index do |message, index|
+        message.bytesize.times do |offset|
+          [at(index) { flip(_1, offset, random.rand(1..255)) }, at(index) { _1[0, offset] }].each do |filter|
+            ours, theirs = meet(direction => filter)
+            place = "#{direction} message #{index}, byte #{offset}"
+            assert_kind_of Error, ours.result, place
+            # The server has finished by the time that READY is changed.
+            assert_kind_of Error, theirs.result, place unless [direction, index] == [:downstream, READY]
+          end
+        end
+      end
+    end
+    sessions
+  end
+
+  def test_a_short_command_with_a_true_length_is_refused
+    %i[upstream downstream].product([1, 2], (0..255).step(3).to_a) do |direction, index, size|
+      shorten = at(index) do |frame|
+        body = frame[(frame.ord == 6 ? 9 : 2)..].chop[0, size]
+        [4, body.bytesize, body].pack("CCa*")
+      end
+      assert_kind_of Error, meet(direction => shorten)[0].result
+    end
+  end
+
+  def test_a_huge_command_is_refused_before_it_is_read
+    [2**63, (64 << 10) + 1].product([1, 2]) do |size, index|
+      filter = at(index) { [6, size].pack("CQ>") }
+      assert_failed(/#{size} bytes is over the limit/, meet(upstream: filter)[1])
+      assert_failed(/#{size} bytes is over the limit/, meet(downstream: filter)[0])
+    end
+  end
+
+  def test_a_low_order_key_is_refused_in_every_place
+    LOW_ORDER.each do |point|
+      assert_failed(/low order/, meet(upstream: at(HELLO) { _1[0, 10] + point + _1[42..] })[1])
+      assert_failed(/low order/, meet(client: claiming(point))[1])
+      liar = key_class(public_key: -> { to_s == SERVER_KEY.to_s ? super() : Crypto::PublicKey.new(point) })
+      assert_failed(/low order/, meet(server: new_server(crypto: backend(PrivateKey: liar)))[0])
+      assert_match(/server_key.*low order/, assert_raises(ArgumentError) do
+                                              new_client(server_key: point)
+                                            end.message)
+    end
+  end
+
+  def test_a_backend_that_returns_a_zero_secret_is_not_believed
+    crypto = backend(PrivateKey: key_class(diffie_hellman: ->(_) { "\0".b * 32 }))
+    assert_failed(/shared secret is zero/, meet(server: new_server(crypto:))[1])
+  end
+
+  def test_a_client_cannot_claim_another_key
+    _, theirs = meet(client: claiming(OTHER_KEY.public_key.to_s)) { flunk "the authenticator was asked" }
+    assert_failed(/vouch/, theirs)
+  end
+
+  def test_a_vouch_must_name_this_connection_and_this_server
+    [0, 32].each do |offset|
+      assert_failed(/vouch/, meet(client: new_client(crypto: rewriting("VOUCH") { flip(_1, offset) }))[1])
+    end
+  end
+
+  def test_malformed_metadata_is_refused
+    good = Metadata.encode({ "Socket-Type" => "REQ" })
+    cuts = Array.new(good.size) { good[0, _1] }
+    [*cuts, "#{good}\0\0\0\0\0", good + good.downcase, good + "\1a\xFF\xFF\xFF\xFF".b].each do |bad|
+      liar = new_client(crypto: rewriting("INITIATE") { _1[0, 128] + bad })
+      assert_failed(/malformed metadata/, meet(client: liar)[1])
+      assert_failed(/malformed metadata/, meet(server: new_server(crypto: rewriting("READY") { bad }))[0])
+    end
+  end
+
+  def test_metadata_that_cannot_be_sent_is_an_error
+    assert_failed(/name must be 1 to 255 bytes/, meet(extra: { "n" * 256 => "" })[0])
+    assert_failed(/over the limit/, meet(extra: { "X" => "v" * 70_000 })[0])
+  end
+
+  def test_a_recorded_connection_cannot_be_played_again
+    _, theirs = meet(upstream: replaying(meet[0].sent)) { flunk "the authenticator was asked" }
+    assert_failed(/not sent on this connection/, theirs)
+  end
+
+  def test_the_transcript_alone_stops_a_replay
+    repeating = new_server(crypto: backend(random: ->(size) { "x" * size }))
+    _, theirs = meet(server: repeating, upstream: replaying(meet(server: repeating)[0].sent))
+    assert_failed(/INITIATE failed to authenticate/, theirs)
+  end
+
+  def test_a_cookie_lasts_for_the_rest_of_its_period_and_one_more
+    { [0, 59] => true, [0, 119] => true, [59, 119] => true, [0, 120] => false, [59, 120] => false,
+      [600, 719] => true, [600, 6000] => false }.each do |(issued, redeemed), valid|
+      now = 0
+      timed = new_server(clock: -> { now })
+      now = issued
+      _, theirs = meet(server: timed, upstream: at(INITIATE) { |bytes| bytes.tap { now = redeemed } })
+      valid ? assert_kind_of(Blake3ZMQ::Session, theirs.result) : assert_failed(/cookie has expired/, theirs)
+      sessions(server: timed)
+    end
+  end
+
+  private
+
+  # A filter that sends a whole recording, and nothing else.
+  def replaying(messages) = ->(_, index) { index.zero? ? messages.join : "" }
+
+  # A client that holds CLIENT_KEY, but says that its public key is another.
+  def claiming(public_key) = new_client(crypto: rewriting("INITIATE") { public_key + _1[32..] })
+
+  # A backend that lets the block change the contents of one box before it is sealed.
+  def rewriting(name, &change)
+    cipher = Class.new(Crypto::Cipher) do
+      define_method(:encrypt) do |nonce, text, aad:|
+        super(nonce, aad == name ? change.call(text) : text, aad:)
+      end
+    end
+    backend(Cipher: cipher)
+  end
+end

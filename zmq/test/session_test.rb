@@ -1,0 +1,48 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+
+class SessionTest < ZmqTest
+  def test_frames_of_every_size_and_kind_grow_by_32_bytes
+    ends = sessions
+    (0..300).to_a.product([false, true], [false, true]) do |size, more, command|
+      body = Random.new(size).bytes(size)
+      wire = ends.rotate![0].encrypt(body, more:, command:)
+      assert_equal size + 32 + (size < 224 ? 2 : 9), wire.bytesize
+      assert_equal body, deliver(ends[1], wire)
+    end
+  end
+
+  def test_text_is_sent_as_its_bytes
+    ours, theirs = sessions
+    assert_equal ("é" * 150).b, deliver(theirs, ours.encrypt("é" * 150))
+  end
+
+  def test_a_changed_flag_or_byte_or_a_cut_is_refused
+    changes = [1, 4].map { |flag| ->(wire) { flip(wire, 0, flag) } }
+    (2...38).each { |offset| changes << ->(wire) { flip(wire, offset) } << ->(wire) { wire[0, offset] } }
+    changes.each do |change|
+      ours, theirs = sessions
+      assert_raises(Error) { deliver(theirs, change.call(ours.encrypt("body"))) }
+    end
+  end
+
+  def test_a_dropped_repeated_or_reordered_frame_ends_the_session
+    [[2, 3], [0, 1], [2, 1]].each do |order|
+      ours, theirs = sessions
+      wires = Array.new(4) { ours.encrypt("same") }
+      assert_equal "same", deliver(theirs, wires[0])
+      assert_match(/out of order/, assert_raises(Error) { deliver(theirs, wires[order[0]]) }.message)
+      assert_match(/earlier frame/, assert_raises(Error) { deliver(theirs, wires[order[1]]) }.message)
+    end
+  end
+
+  def test_a_reflected_frame_is_refused
+    sessions.each { |session| assert_raises(Error) { deliver(session, session.encrypt("echo")) } }
+  end
+
+  def test_a_bad_first_frame_points_to_the_other_version
+    error = assert_raises(Error) { deliver(sessions[1], sessions[0].encrypt("from elsewhere")) }
+    assert_match(/omq-blake3zmq 0\.4/, error.message)
+  end
+end
