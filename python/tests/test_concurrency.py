@@ -71,6 +71,18 @@ def test_a_message_that_changes_under_us_opens_right_or_not_at_all(cipher, nonce
                 assert cipher.decrypt(nonce, message) == LARGE
 
 
+def test_a_nonce_that_changes_under_us_opens_right_or_not_at_all(cipher, nonce):
+    message, changing = cipher.encrypt(nonce, LARGE), bytearray(nonce)
+
+    def flip():
+        changing[0] ^= 1
+
+    with meanwhile(flip):
+        for _ in range(60):
+            with contextlib.suppress(DecryptionError):
+                assert cipher.decrypt(changing, bytearray(message)) == LARGE
+
+
 def test_threads_share_a_cipher(cipher, nonce):
     def round_trip(size):
         return cipher.decrypt(nonce, cipher.encrypt(nonce, LARGE[:size])) == LARGE[:size]

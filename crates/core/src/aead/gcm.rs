@@ -17,6 +17,8 @@ pub(super) fn crypt<const DECRYPT: bool>(
     data: Buffer<'_>,
     aad: &[u8],
 ) -> [u8; 16] {
+    // The caller's nonce may lie in volatile memory, and every tile and the tag must agree on it.
+    let nonce = &core::hint::black_box(*nonce);
     let bits = [aad.len(), data.len()].map(|len| (8 * len as u64).to_be_bytes());
     let run = |position: usize, data: Buffer<'_>, sum: u128| {
         data.pieces(TILE_LEN).fold(sum, |sum, (offset, mut tile)| {
