@@ -136,6 +136,16 @@ class DigestTest < TestCase
     assert_equal whole[1], digest.digest
   end
 
+  def test_a_signal_handler_can_hash
+    script = <<~RUBY
+      require "chacha20blake3/digest"
+      trap("USR1") { print(ChaCha20Blake3::Digest::BLAKE3.new << "a") || exit }
+      Process.kill("USR1", Process.pid) && sleep
+    RUBY
+
+    assert_equal BLAKE3.hexdigest("a"), run_script(script)
+  end
+
   def test_ractors_hash
     script = <<~RUBY
       require "blake2b"

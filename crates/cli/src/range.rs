@@ -49,11 +49,15 @@ impl Range {
         let total = stated_size.map(|size| size.min(self.end).saturating_sub(self.start));
 
         let mut sink = open_sink()?;
+        sink.output.check_apart_from(&file)?;
         let mut reader = Reader::after_header(file, &header, &unlock.ask()?)?;
         if !sink.is_staged {
             os::resume_signals()?;
         }
         let mut progress = Progress::new(!sink.is_terminal);
+        if self.start == self.end {
+            self.check_start(reader.size()?)?;
+        }
         reader.seek(SeekFrom::Start(self.start))?;
         while reader.position() < self.end {
             let wanted = usize::try_from(self.end - reader.position()).unwrap_or(usize::MAX);

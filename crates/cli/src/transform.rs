@@ -51,7 +51,8 @@ pub fn rekey(args: Rekey) -> Result {
 pub fn verify(args: Verify) -> Result {
     let source = begin(&args.work)?;
     let unlock = secrets::unlock(&args.opener)?;
-    let input = source.input(Ciphertext)?;
+    let mut input = source.input(Ciphertext)?;
+    input.wait_briefly();
     let total = input.size();
     let mut job = Job::new(Task::Decrypt(unlock.ask()?), input, io::sink())?;
     let mut progress = Progress::new(true);

@@ -1,6 +1,9 @@
 //! `ChaCha20Blake3::Native::Hasher`, under `Blake2b` and the classes of `ChaCha20Blake3::Digest`.
 
-use std::sync::{Mutex, MutexGuard};
+use std::process;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::time::Duration;
 
 use chacha20blake3::hash::{self, Function, Options};
 use magnus::encoding::EncodingCapable;
@@ -11,7 +14,11 @@ use crate::convert::{frozen, unsigned};
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Native::Hasher", free_immediately, size)]
-struct Hasher(Mutex<hash::Hasher>);
+struct Hasher {
+    state: Mutex<hash::Hasher>,
+    /// The process that last began a large update.
+    updater: AtomicU32,
+}
 
 type This = Receiver<Hasher>;
 
@@ -44,7 +51,7 @@ fn start(
     personal: Option<RString>,
     context: Option<RString>,
 ) -> Result<Hasher, Error> {
-    Ok(Hasher(new(ruby, function, length, [key, salt, personal, context])?.into()))
+    Ok(Hasher::new(new(ruby, function, length, [key, salt, personal, context])?))
 }
 
 #[expect(clippy::too_many_arguments, reason = "a fixed arity is the quickest call from Ruby")]
@@ -69,11 +76,15 @@ fn same(ruby: &Ruby, a: RString, b: RString) -> Result<bool, Error> {
 }
 
 fn copy(ruby: &Ruby, this: This) -> Result<Hasher, Error> {
-    Ok(Hasher(this.lock(ruby)?.clone().into()))
+    Ok(Hasher::new(this.lock(ruby)?.clone()))
 }
 
 fn update(ruby: &Ruby, this: This, input: RString) -> Result<(), Error> {
-    absorb(ruby, &mut *this.lock(ruby)?, input)
+    let mut state = this.lock(ruby)?;
+    if vm::len(input) >= vm::RELEASE_GVL_FROM {
+        this.updater.store(process::id(), Relaxed);
+    }
+    absorb(ruby, &mut state, input)
 }
 
 fn digest(ruby: &Ruby, this: This, hex: bool) -> Result<RString, Error> {
@@ -86,11 +97,25 @@ fn lengths(ruby: &Ruby, this: This) -> Result<(usize, usize), Error> {
 }
 
 impl Hasher {
-    /// Ruby's side takes turns under a Mutex, which a fork releases. This one it does not, and so
-    /// it finds a state that a thread of the parent had half updated.
+    fn new(state: hash::Hasher) -> Self {
+        Self { state: state.into(), updater: AtomicU32::new(0) }
+    }
+
+    /// Only a large update holds the lock while other threads run. It needs the GVL to finish, so
+    /// we wait in Ruby. (A Ruby `Mutex` would not work in a signal handler.)
     fn lock(&self, ruby: &Ruby) -> Result<MutexGuard<'_, hash::Hasher>, Error> {
-        let message = "this digest was in mid-update when the process forked; reset it";
-        self.0.try_lock().map_err(|_| Error::new(ruby.exception_runtime_error(), message))
+        loop {
+            match self.state.try_lock() {
+                Ok(state) => return Ok(state),
+                Err(TryLockError::WouldBlock) if self.updater.load(Relaxed) == process::id() => {
+                    ruby.thread_sleep(Duration::from_micros(200))?;
+                }
+                Err(_) => {
+                    let message = "this digest was in mid-update when the process forked; reset it";
+                    return Err(Error::new(ruby.exception_runtime_error(), message));
+                }
+            }
+        }
     }
 }
 

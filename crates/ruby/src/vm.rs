@@ -30,7 +30,7 @@ pub(crate) use batch::Batch;
 
 /// Input of this size is about a millisecond of work. For less, releasing the GVL is a loss:
 /// beside a busy thread, getting it back takes 100 ms.
-const RELEASE_GVL_FROM: usize = 2 << 20;
+pub(crate) const RELEASE_GVL_FROM: usize = 2 << 20;
 
 /// Bytes this long fit in no GC slot (the largest holds 640), so they stay in their `malloc` block.
 const IMMOVABLE_FROM: usize = 1024;

@@ -46,7 +46,6 @@ module ChaCha20Blake3
         super()
         @initial = Hasher.start(self.class::FUNCTION, length, key, salt, personal, context)
         @secret = !(key.nil? && context.nil?)
-        @lock = Mutex.new
         @state = @initial.copy
       end
 
@@ -54,7 +53,7 @@ module ChaCha20Blake3
       #
       # @return [self]
       def update(string)
-        @lock.synchronize { @state.update(string) }
+        @state.update(string)
         self
       end
       alias << update
@@ -74,7 +73,7 @@ module ChaCha20Blake3
       #
       # @return [self]
       def reset
-        @lock.synchronize { @state = @initial.copy }
+        @state = @initial.copy
         self
       end
 
@@ -99,11 +98,7 @@ module ChaCha20Blake3
       #   @return [String] the digest so far, in lower-case hex; the hash can go on
       # @overload hexdigest(string)
       #   @return [String] the digest of `string` alone; the object is reset
-      def hexdigest(*string)
-        return @lock.synchronize { @state.digest(true) } if string.empty?
-
-        reset.update(*string).hexdigest!
-      end
+      def hexdigest(*string) = string.empty? ? @state.digest(true) : reset.update(*string).hexdigest!
 
       # Like {#hexdigest}, but BINARY.
       def digest(*string) = string.empty? ? finish : reset.update(*string).digest!
@@ -113,20 +108,15 @@ module ChaCha20Blake3
 
       def to_s = hexdigest
 
-      protected
-
-      def copy_state = @lock.synchronize { @state.copy }
-
       private
 
       def initialize_copy(original)
         super
-        @state = original.copy_state
-        @lock = Mutex.new
+        @state = @state.copy
       end
 
       # The hook of `Digest::Instance`.
-      def finish = @lock.synchronize { @state.digest(false) }
+      def finish = @state.digest(false)
     end
 
     # RFC 7693, with a digest of up to 64 bytes.

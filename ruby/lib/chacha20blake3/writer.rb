@@ -71,6 +71,10 @@ module ChaCha20Blake3
       self
     end
 
+    # @return [Integer] the bytes of plaintext written so far
+    def pos = native.pos
+    alias tell pos
+
     # Does nothing, since a Writer never converts.
     #
     # @return [self]

@@ -45,6 +45,8 @@ fn failures_have_status_1() {
         ("inspect .", ".: is a directory"),
         ("inspect missing", "missing: No such file"),
         ("decrypt -k key --range 9999999: -o out sealed", "has 1288895 bytes"),
+        ("decrypt -k key --range 9999999:9999999 sealed", "has 1288895 bytes"),
+        ("decrypt -k key --range 0:9 sealed >>sealed", "overwrite the input"),
         ("decrypt -k key --range 1:2 <(cat sealed)", "not a pipe"),
         ("encrypt -k key -o old plain", "--force"),
         ("encrypt -k key -fo other plain", "never overwritten"),

@@ -74,3 +74,14 @@ fn a_signal_ends_a_write_to_a_full_pipe() {
     std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
     end_with(&sandbox, &mut child, SIGINT);
 }
+
+#[test]
+fn a_signal_ends_verify_on_a_silent_pipe() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("exec env --default-signal ccb3 verify -k key");
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so the job has begun.
+    let start = &std::fs::read(sandbox.path("sealed")).unwrap()[..1_200_000];
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), start).unwrap();
+    end_with(&sandbox, &mut child, SIGINT);
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Access, Existing, FileError, Input, Job, Lock, Output, Task, Unlock, platform};
+use super::{Access, Existing, Input, Job, Lock, Output, Task, Unlock};
 use crate::Result;
 
 /// Encrypts the file `source` to `destination`, which may be the same file. See [`Output`].
@@ -60,9 +60,7 @@ impl FileJob {
 
     /// Takes both ends ready made.
     pub fn new(task: Task, mut input: Input, mut output: Output) -> Result<Self> {
-        if output.file().is_some_and(|file| platform::is_same_storage(input.file(), file)) {
-            return Err(FileError::OutputIsInput.into());
-        }
+        output.check_apart_from(input.file())?;
         input.wait_briefly();
         output.wait_briefly()?;
         Ok(Self { total: input.size(), job: Job::new(task, input, output)? })

@@ -46,8 +46,9 @@ impl Input {
         self.size
     }
 
-    /// Makes a slow pipe answer `WouldBlock` now and then, so that a job on it can be cancelled.
-    pub(super) fn wait_briefly(&mut self) {
+    /// Makes a slow pipe answer `WouldBlock` now and then, so that a [`Job`](super::Job) on it can be
+    /// cancelled. A [`FileJob`](super::FileJob) does this itself.
+    pub fn wait_briefly(&mut self) {
         self.waited = Some(Duration::ZERO);
     }
 

@@ -111,8 +111,12 @@ impl Output {
         .map_err(at(&self.name))
     }
 
-    pub(super) fn file(&self) -> Option<&File> {
-        self.file.as_ref()
+    /// Fails if writing would change `source`, as appending to it would.
+    pub fn check_apart_from(&self, source: &File) -> Result<()> {
+        match self.file.as_ref().is_some_and(|file| platform::is_same_storage(source, file)) {
+            true => Err(FileError::OutputIsInput.into()),
+            false => Ok(()),
+        }
     }
 
     /// Makes a full pipe answer `WouldBlock` after a short wait.

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use chacha20blake3::file::{self, Access, Existing, Lock, Output};
 use magnus::prelude::*;
@@ -29,6 +30,7 @@ struct Writer {
     state: Exclusive<State>,
     /// Pins the object that `Destination::Sink` refers to.
     target: Opaque<Value>,
+    position: AtomicU64,
 }
 
 impl DataTypeFunctions for Writer {
@@ -51,6 +53,7 @@ pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     class.define_method("write", method!(write, 1))?;
     class.define_method("flush", method!(flush, 0))?;
     class.define_method("finish", method!(finish, 0))?;
+    class.define_method("pos", method!(|this: This| this.position.load(Relaxed), 0))?;
     class.define_method("abort", method!(|this: This| this.state.close(), 0))?;
     class.define_method("closed?", method!(|this: This| this.state.is_closed(), 0))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
@@ -74,7 +77,7 @@ fn new(
     };
     let core = lock.apply(ruby, |lock| file::Writer::new(Outbox::default(), &lock))?;
     let state = Exclusive::new(mutex, State { core, destination });
-    Ok(ruby.obj_wrap(Writer { state, target: target.into() }))
+    Ok(ruby.obj_wrap(Writer { state, target: target.into(), position: AtomicU64::new(0) }))
 }
 
 fn write(ruby: &Ruby, this: This, data: RString) -> Result<usize, Error> {
@@ -89,6 +92,7 @@ fn write(ruby: &Ruby, this: This, data: RString) -> Result<usize, Error> {
             destination.deliver(ruby, core.get_ref())
         })
     })?;
+    this.position.fetch_add(len as u64, Relaxed);
     Ok(len)
 }
 
