@@ -97,7 +97,7 @@ lint-python: develop
 	scripts/with-python ruff check
 	scripts/with-python ruff format --check
 	scripts/with-python mypy
-	scripts/with-python python -m mypy.stubtest chacha20blake3 rencrypt
+	scripts/with-python python -m mypy.stubtest chacha20blake3._native rencrypt
 
 # The release profile reuses the build scripts that the tests have compiled.
 clippy:

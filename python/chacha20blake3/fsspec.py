@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 import uuid
 from functools import partial
@@ -61,7 +62,7 @@ class _Reader(_io.Reader):
 class _Writer(_io.Writer):
     def __init__(self, stored: Any, lock: Lock) -> None:
         self._owned = None if isinstance(stored, str) else stored
-        self._handled_before = sys.exception()
+        self._handled_before, self._process = sys.exception(), os.getpid()
         super().__init__(stored, lock)
 
     def close(self) -> None:
@@ -73,8 +74,10 @@ class _Writer(_io.Writer):
 
     def _discard(self) -> None:
         if isinstance(self._owned, AbstractBufferedFile):
+            # A forked child must not cancel its parent's upload.
+            if os.getpid() == self._process:
+                self._owned.discard()
             # Closing it would finish the upload, and so replace a whole file with part of one.
-            self._owned.discard()
             self._owned.closed = True
         self._release()
 

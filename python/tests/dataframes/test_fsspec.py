@@ -124,6 +124,17 @@ def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path, caplog):
         assert file.read() == b"old"
 
 
+def test_a_failure_inside_pandas_keeps_the_old_file(path):
+    class Unprintable:
+        def __str__(self):
+            raise KeyError
+
+    frame = pd.DataFrame({"a": [*range(50_000), Unprintable()]})
+    with pytest.raises(KeyError):
+        frame.to_csv(f"ccb3::file://{path}", chunksize=1000, storage_options=OPTIONS)
+    assert path.read_bytes() == b"old"
+
+
 @pytest.mark.parametrize("store", ["file", "memory"])
 def test_the_file_system_shows_plaintext(store, tmp_path):
     identity, data = Identity.generate(), noise(200_000)

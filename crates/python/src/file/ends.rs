@@ -30,7 +30,7 @@ pub(super) fn source(file: &Bound<'_, PyAny>) -> PyResult<Source> {
 }
 
 pub(super) enum Sink {
-    Path(Output),
+    Path(Box<Output>),
     Object(Object),
 }
 
@@ -42,7 +42,7 @@ impl Sink {
         }
         let FilePath(path) = file.extract()?;
         call::slow(file.py(), || Output::create(path, Access::Ordinary, Existing::Replace))
-            .map(Self::Path)
+            .map(|output| Self::Path(output.into()))
     }
 
     pub fn commit(self) -> Result<()> {
