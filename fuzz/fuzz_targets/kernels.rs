@@ -7,7 +7,9 @@ use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{ChaCha20Poly1305, XChaCha20Poly1305};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = compare(Unstructured::new(input)));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    _ = compare(Unstructured::new(input));
+});
 
 fn oracle(algorithm: Algorithm, key: &[u8], nonce: &[u8], msg: &[u8], aad: &[u8]) -> Vec<u8> {
     let gcm = |algorithm| {
@@ -32,18 +34,15 @@ fn oracle(algorithm: Algorithm, key: &[u8], nonce: &[u8], msg: &[u8], aad: &[u8]
     }
 }
 
-/// Mostly short, and now and then long enough for threads.
+/// Mostly short, since instrumented kernels are slow. The longest fills the widest row of chunks.
 fn length(input: &mut Unstructured<'_>) -> Result<usize> {
-    let limit = if input.int_in_range(0..=255)? == 99 {
-        600_000
-    } else {
-        1 << input.int_in_range(6..=14)?
-    };
+    let limit = *input.choose(&[16, 64, 64, 256, 1100, 1100, 2200, 18_000])?;
     input.int_in_range(0..=limit)
 }
 
 fn compare(mut input: Unstructured<'_>) -> Result<()> {
     let algorithm = *input.choose(&Algorithm::ALL[..5])?;
+    let backend = *input.choose(&Backend::available().collect::<Vec<_>>())?;
     let (len, aad_len) = (length(&mut input)?, length(&mut input)?);
     let (flip, count, step): (usize, usize, usize) =
         (input.arbitrary()?, input.int_in_range(0..=17)?, input.int_in_range(0..=9)?);
@@ -54,28 +53,26 @@ fn compare(mut input: Unstructured<'_>) -> Result<()> {
         .map(|len| Box::<[u8]>::from(&pattern.repeat(len / pattern.len() + 1)[..len]));
     let expected = oracle(algorithm, key, nonce, &text, &aad);
 
-    for backend in Backend::available() {
-        let cipher = Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
-        assert!(cipher.encrypt(nonce, &text, &aad).unwrap() == expected);
-        assert!(cipher.decrypt(nonce, &expected, &aad).unwrap() == *text);
-        let mut out = vec![0; len];
-        cipher.decrypt_into(nonce, Source::volatile(&expected), &aad, &mut out).unwrap();
-        assert!(out == *text);
+    let cipher = Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
+    assert!(cipher.encrypt(nonce, &text, &aad).unwrap() == expected);
+    assert!(cipher.decrypt(nonce, &expected, &aad).unwrap() == *text);
+    let mut out = vec![0; len];
+    cipher.decrypt_into(nonce, Source::volatile(&expected), &aad, &mut out).unwrap();
+    assert!(out == *text);
 
-        let mut forged = expected.clone();
-        forged[flip / 8 % expected.len()] ^= 1 << (flip % 8);
-        cipher.decrypt_in_place(nonce, &mut forged, &aad).unwrap_err();
-        assert!(forged[..len] == vec![0; len]);
+    let mut forged = expected.clone();
+    forged[flip / 8 % expected.len()] ^= 1 << (flip % 8);
+    cipher.decrypt_in_place(nonce, &mut forged, &aad).unwrap_err();
+    assert!(forged[..len] == vec![0; len]);
 
-        if algorithm == Algorithm::ChaCha20Blake3 && len + aad_len < 9000 {
-            let texts: Vec<_> = (0..count).map(|i| &text[len.min(i * step)..]).collect();
-            let sealed = cipher.seal_many(&texts, &*aad).unwrap();
-            for (sealed, text) in sealed.iter().zip(&texts) {
-                let (nonce, message) = sealed.split_at(cipher.nonce_size());
-                assert!(message == oracle(algorithm, key, nonce, text, &aad));
-            }
-            assert!(cipher.open_many(&sealed, &*aad).unwrap() == texts);
+    if algorithm == Algorithm::ChaCha20Blake3 && len + aad_len < 2200 {
+        let texts: Vec<_> = (0..count).map(|i| &text[len.min(i * step)..]).collect();
+        let sealed = cipher.seal_many(&texts, &*aad).unwrap();
+        for (sealed, text) in sealed.iter().zip(&texts) {
+            let (nonce, message) = sealed.split_at(cipher.nonce_size());
+            assert!(message == oracle(algorithm, key, nonce, text, &aad));
         }
+        assert!(cipher.open_many(&sealed, &*aad).unwrap() == texts);
     }
     Ok(())
 }
