@@ -11,13 +11,8 @@ EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 
 # The steps share one cargo directory, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
-.PHONY: demo compile test test-rust test-no-std test-neon test-avx512 test-ruby test-ruby4 \
-	test-install lint clippy bench bench-rust bench-ruby bench-ruby-algorithms bench-hashes
-.PHONY: develop test-python test-python-free-threaded test-python-install test-interop lint-python \
-	bench-python bench-python-files
-.PHONY: bench-ruby-files
-.PHONY: test-cli bench-files bench-files-scaling
-.PHONY: test-zmq bench-zmq
+.PHONY: demo compile develop lint lint-python clippy test $(addprefix test-,rust cli no-std neon avx512 \
+	ruby ruby4 zmq install python python-free-threaded python-install interop)
 
 demo: compile
 	$(RUN_RUBY) examples/demo.rb
@@ -105,64 +100,5 @@ clippy:
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo clippy $(CORE) --no-default-features -- -D warnings
 
-# Each bench-* target leaves its records in $(RESULTS) and prints them as tables.
-RESULTS := $(CARGO_TARGET_DIR)/bench
-record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
-
-bench: bench-rust bench-ruby bench-ruby-algorithms bench-ruby-files bench-hashes bench-python bench-python-files bench-files \
-	bench-zmq
-
-bench-rust:
-	$(call record,cargo run --release --locked -p chacha20blake3-bench)
-
-# OLD_GEM=/path/to/lib adds an earlier chacha20blake3 gem to the tables.
-bench-ruby: compile
-	@scripts/setup rbnacl
-	$(call record,$(RUN_RUBY) bench/ruby/aead.rb)
-
-bench-hashes: compile
-	@scripts/setup rbnacl
-	cargo build --release --locked -p chacha20blake3-bench
-	$(call record,$(RUN_RUBY) bench/ruby/hashes.rb "$(CARGO_TARGET_DIR)/release/chacha20blake3-bench")
-
-bench-ruby-algorithms: compile
-	@scripts/setup rbnacl
-	$(call record,$(RUN_RUBY) bench/ruby/algorithms.rb)
-
-# OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0 to the tables, on a Ruby that can load omq.
-bench-zmq: compile
-	@scripts/setup rbnacl
-	$(call record,$(RUN_RUBY) -I zmq/lib bench/zmq/main.rb)
-
-bench-python: develop
-	$(call record,scripts/with-python python bench/python/main.py)
-
-CCB3 := $(CARGO_TARGET_DIR)/release/ccb3
-
-bench-python-files: develop
-	cargo build --release --locked -p ccb3
-	$(call record,scripts/with-python python bench/python/files.py "$(CCB3)")
-
-# AGE=/directory names another build of age and age-keygen.
-AGE ?= $(CARGO_TARGET_DIR)/tools/age
-
-$(CARGO_TARGET_DIR)/tools/age:
-	GOBIN="$@" "$$(command -v go || echo "$$(scripts/conda-env go go-nocgo)/bin/go")" \
-		install filippo.io/age/cmd/...@v1.4.0
-
-bench-files: $(AGE)
-	@scripts/setup time
-	cargo build --release --locked -p ccb3
-	$(call record,python3 bench/files/run.py peers "$(CCB3)" "$(AGE)")
-
-bench-ruby-files: compile
-	cargo build --release --locked -p ccb3
-	$(call record,$(RUN_RUBY) bench/ruby/files.rb "$(CCB3)")
-
-# Not part of `make bench`: it takes minutes, and 20 GiB of tmpfs.
-bench-files-scaling:
-	@scripts/setup time
-	cargo build --release --locked -p ccb3
-	$(call record,python3 bench/files/run.py scaling "$(CCB3)")
-
+include bench/bench.mk
 include assure/assure.mk

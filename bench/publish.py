@@ -63,7 +63,8 @@ def draw(name: str, title: str, rows: list[Row]) -> None:
 
 
 def main() -> None:
-    notes, tables = parse(fileinput.input(encoding="utf-8"))
+    with fileinput.input(encoding="utf-8") as lines:
+        notes, tables = parse(lines)
     rustc = subprocess.run(["rustc", "--version"], capture_output=True, text=True, check=True)
     notes.insert(0, f"{machine()}, {platform.system()}, {rustc.stdout.split(' (')[0]}.")
 

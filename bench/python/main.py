@@ -180,7 +180,7 @@ def in_place() -> None:
             for direction, timers in tables.items():
                 if size == GIB:
                     del timers["Ours, two buffers"]  # To keep the run short.
-                elif algorithm == POLY:
+                else:
                     timers["Ours, one thread"] = on_one_thread(timers["Ours"])
                 record(f"Python, {algorithm}, {direction} in place", size, timers)
 

@@ -18,9 +18,7 @@ peers["aes-256-gcm-siv"] = {}
 
 %w[encrypt decrypt].product(peers.keys, SIZES.to_a) do |operation, algorithm, (label, size)|
   rivals = { "Ours" => Rivals::Ours.new(THREADS, algorithm:), **peers[algorithm] }
-  # Only the ChaCha20 ciphers share a message between threads, and only a large one.
-  threaded = algorithm.include?("chacha") && size >= 1 << 20
-  rivals["Ours, 1 thread"] = Rivals::Ours.new(1, algorithm:) if threaded
+  rivals["Ours, 1 thread"] = Rivals::Ours.new(1, algorithm:) if size >= 1 << 20
   Harness.record("Ruby #{RUBY_VERSION[/\d+\.\d+/]}: #{operation}, standard ciphers",
                  rivals.transform_values { _1.timer(operation, size, 0) },
                  row: "#{algorithm}, #{label}", bytes: size)
