@@ -43,7 +43,7 @@ class HandshakeTest < ZmqTest
   end
 
   def test_an_authenticator_that_raises_refuses_that_client_only
-    [IOError, NotImplementedError].each do |type|
+    [IOError, NotImplementedError, SecurityError, Exception].each do |type|
       ours, theirs = meet { raise type, "private detail" }
       assert_instance_of Blake3ZMQ::Refused, ours.result
       refute_includes theirs.sent.join, "private detail"
@@ -51,6 +51,10 @@ class HandshakeTest < ZmqTest
       assert_instance_of type, theirs.result.cause
       sessions { true }
     end
+  end
+
+  def test_an_authenticator_does_not_swallow_the_end_of_the_process
+    [SystemExit, Interrupt, NoMemoryError].each { |type| assert_raises(type) { meet { raise type } } }
   end
 
   def test_the_reason_in_an_error_command_is_escaped

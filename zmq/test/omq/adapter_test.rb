@@ -3,8 +3,6 @@
 require_relative "helper"
 
 class AdapterTest < OmqTest
-  RUBY = [RbConfig.ruby, "-I#{ROOT}/ruby/lib", "-I#{ROOT}/zmq/lib"].freeze
-
   def test_the_manual_runs_outside_and_inside_a_reactor
     program = File.read("#{ROOT}/docs/blake3zmq.md", encoding: "UTF-8").scan(/^```rb\n(.*?)^```$/m).join
     assert_includes program, "# => "
@@ -86,9 +84,7 @@ class AdapterTest < OmqTest
     reactor do
       pull = socket(:PULL, server_mechanism)
       errors = errors_of(pull)
-      @opened << (link = Link.new(TCPSocket.new("127.0.0.1", port = listen(pull))))
-      link.session = client.handshake(link, properties("PUSH"))
-      link.send_command("PING", "\0")
+      link_to(port = listen(pull)).send_command("PING", "\0")
       assert_reported(/PING is cut short/, errors)
       assert_serves pull, "tcp://127.0.0.1:#{port}"
     end
@@ -118,6 +114,20 @@ class AdapterTest < OmqTest
     end
   end
 
+  def test_an_authenticator_that_raises_any_exception_leaves_the_server_serving
+    reactor do
+      faults = [SecurityError, Exception]
+      pull = socket(:PULL, server_mechanism(authenticator: ->(_) { faults.empty? or raise faults.shift }))
+      port = listen(pull)
+      2.times { assert_raises(Blake3ZMQ::Refused) { link_to(port) } }
+      assert_serves pull, "tcp://127.0.0.1:#{port}"
+    end
+  end
+
+  def test_a_task_can_be_stopped_inside_the_authenticator
+    assert_raises(Async::Stop) { meet { raise Async::Stop } }
+  end
+
   def test_an_authenticator_must_be_callable
     [false, [CLIENT_KEY.public_key]].each do |authenticator|
       assert_raises(TypeError) do
@@ -134,61 +144,5 @@ class AdapterTest < OmqTest
         assert_serves pull, "ipc://#{dir}/s"
       end
     end
-  end
-
-  def test_transports_that_would_not_encrypt_are_refused
-    reactor do
-      %w[ws wss udp].product(%i[bind connect]) do |scheme, verb|
-        radio = socket(:RADIO, server_mechanism)
-        error = assert_raises(ArgumentError) { radio.public_send(verb, "#{scheme}://127.0.0.1:0") }
-        assert_match(/cannot encrypt #{scheme}:/, error.message)
-      end
-    end
-  end
-
-  def test_other_backends_are_refused
-    # It has no `bind` or `connect`, so a call that got past the guard would fail differently.
-    OMQ::Backend.register(:foreign, Struct.new(:socket_type, :options))
-    push = OMQ::PUSH.new(backend: :foreign)
-    push.mechanism = client_mechanism
-    %i[bind connect].each do |verb|
-      assert_match(/needs backend: :ruby/, assert_raises(ArgumentError) do
-                                             push.public_send(verb, "tcp://127.0.0.1:0")
-                                           end.message)
-    end
-  end
-
-  def test_the_mechanism_cannot_come_after_an_endpoint_but_can_be_replaced
-    reactor do
-      late = socket(:PULL, nil).tap { listen(_1) }
-      assert_match(/before bind or connect/, assert_raises(ArgumentError) do
-                                               late.mechanism = server_mechanism
-                                             end.message)
-
-      pull = socket(:PULL, server_mechanism(**pair_of(OTHER_KEY)))
-      port = listen(pull)
-      pull.mechanism = server_mechanism
-      assert_serves pull, "tcp://127.0.0.1:#{port}"
-    end
-  end
-
-  def test_the_guards_hold_in_any_order_of_loading
-    script = <<~RUBY
-      require "omq/blake3zmq"
-      require "omq"
-      pull = OMQ::PULL.new
-      key = OMQ::Blake3ZMQ::Crypto::PrivateKey.generate
-      pull.mechanism = Protocol::ZMTP::Mechanism::Blake3.server(public_key: key.public_key, secret_key: key)
-      pull.bind("ws://127.0.0.1:0")
-    RUBY
-    output, = Open3.capture2e(*RUBY, "-e", script)
-    assert_match(/cannot encrypt ws:/, output)
-  end
-
-  private
-
-  def assert_serves(pull, endpoint)
-    socket(:PUSH, client_mechanism).tap { _1.connect(endpoint) } << SECRET
-    assert_equal [SECRET], pull.receive
   end
 end

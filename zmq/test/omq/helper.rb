@@ -5,6 +5,7 @@ require "omq/blake3zmq"
 
 class OmqTest < ZmqTest
   Blake3 = Protocol::ZMTP::Mechanism::Blake3
+  RUBY = [RbConfig.ruby, "-I#{ROOT}/ruby/lib", "-I#{ROOT}/zmq/lib"].freeze
   SECRET = "attack at dawn"
 
   # Relays TCP on loopback, and keeps every byte. A block may change what the client sends.
@@ -73,6 +74,12 @@ class OmqTest < ZmqTest
 
   def listen(socket) = socket.bind("tcp://127.0.0.1:0").port
 
+  # A PUSH peer that has shaken hands, and can then write anything.
+  def link_to(port)
+    @opened << (link = Link.new(TCPSocket.new("127.0.0.1", port)))
+    link.tap { _1.session = client.handshake(link, properties("PUSH")) }
+  end
+
   def proxy(port, &) = Proxy.new(port, &).tap { @opened << _1 }
 
   # A queue of the errors that the socket's monitor reports.
@@ -80,6 +87,11 @@ class OmqTest < ZmqTest
     Thread::Queue.new.tap do |errors|
       socket.monitor { |event| event.detail&.[](:error)&.then { errors << _1 } }
     end
+  end
+
+  def assert_serves(pull, endpoint)
+    socket(:PUSH, client_mechanism).tap { _1.connect(endpoint) } << SECRET
+    assert_equal [SECRET], pull.receive
   end
 
   def assert_reported(pattern, errors)

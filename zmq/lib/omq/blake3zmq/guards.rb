@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Closes the ways in which OMQ would send plaintext from a socket that has our mechanism.
+# Closes the ways in which OMQ would send plaintext from a socket that has our mechanism, or let a
+# stranger fill its memory.
 
 module Protocol
   module ZMTP
@@ -13,34 +14,54 @@ end
 
 module OMQ
   module Blake3ZMQ
-    # OMQ's other backends and transports ignore a mechanism that they do not know.
-    module SocketGuard
-      # Those that run the mechanism, and the two whose messages never leave the process.
-      SCHEMES = %w[tcp ipc lz4+tcp zstd+tcp inproc ruby].freeze
-
-      def bind(endpoint, ...)
-        guard_blake3zmq(endpoint)
-        super
-      end
-
-      def connect(endpoint, ...)
-        guard_blake3zmq(endpoint)
-        super
-      end
+    # A socket's `mechanism=` and `max_message_size` only forward to its options, which are public too.
+    module OptionsGuard
+      DEFAULT_MAX_MESSAGE_SIZE = (256 << 20) + Session::OVERHEAD
 
       def mechanism=(mechanism)
-        if @attached_without_blake3zmq && mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
-          raise ArgumentError,
-                "set the BLAKE3 mechanism before bind or connect: it cannot protect earlier ones"
+        if @blake3zmq_attached && blake3zmq? != mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
+          raise ArgumentError, "set or remove the BLAKE3 mechanism before bind or connect, not after"
         end
 
         super
       end
 
+      # OMQ buffers as much as a frame's header claims, before the tag can be checked.
+      def max_message_size = super || (DEFAULT_MAX_MESSAGE_SIZE if blake3zmq?)
+
+      # @api private
+      def blake3zmq? = mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
+
+      # @api private
+      def blake3zmq_attached! = @blake3zmq_attached = true
+    end
+
+    # OMQ's other backends and transports ignore a mechanism that they do not know.
+    module SocketGuard
+      # Those that run the mechanism, and the two whose messages never leave the process.
+      SCHEMES = %w[tcp ipc lz4+tcp zstd+tcp inproc ruby].freeze
+
+      def bind(endpoint, ...) = attach_blake3zmq(endpoint) { super }
+
+      def connect(endpoint, ...) = attach_blake3zmq(endpoint) { super }
+
       private
 
+      def attach_blake3zmq(endpoint)
+        guard_blake3zmq(endpoint) if options.blake3zmq?
+        uri = yield
+        options.blake3zmq_attached!
+        @blake3zmq_reaper ||= reap_blake3zmq(engine.barrier) if options.blake3zmq?
+        uri
+      end
+
+      # A barrier keeps each finished task until it is waited for, and OMQ never waits on this one.
+      # The waiter is itself in the barrier, so it lasts until the socket closes.
+      def reap_blake3zmq(barrier)
+        Reactor.run { barrier.async(transient: true, annotation: "reaper") { barrier.wait { nil } } }
+      end
+
       def guard_blake3zmq(endpoint)
-        return @attached_without_blake3zmq = true unless mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
         unless engine.is_a?(OMQ::Engine)
           raise ArgumentError, "the BLAKE3 mechanism needs backend: :ruby; #{engine.class} would not encrypt"
         end
@@ -52,4 +73,5 @@ module OMQ
   end
 end
 
+OMQ::Options.prepend OMQ::Blake3ZMQ::OptionsGuard
 OMQ::Socket.prepend OMQ::Blake3ZMQ::SocketGuard

@@ -111,7 +111,9 @@ module OMQ
 
       def authenticate(io, client_key, authenticator)
         admitted = authenticator.call(client_key)
-      rescue StandardError, ScriptError, SystemStackError => e
+      rescue SystemExit, SignalException, NoMemoryError, *(::Async::Stop if defined?(::Async::Stop))
+        raise
+      rescue Exception => e # rubocop:disable Lint/RescueException -- any other would end every connection
         refuse(io, "the authenticator raised #{e.class} (#{e.message})")
       else
         refuse(io, "the authenticator does not admit #{client_key.inspect}") unless admitted
