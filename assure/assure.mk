@@ -49,9 +49,11 @@ assure-fuzz:
 	done
 
 # MUTANTS takes more options, such as `--shard 0/4`, `--re Stream` or `--iterate`.
-# RUSTC_BOOTSTRAP lets the test harness stop at the first failure.
+# RUSTC_BOOTSTRAP lets the test harness stop at the first failure. Status 3 means that a mutant hung,
+# which counts as caught.
 assure-mutants:
-	RUSTC_BOOTSTRAP=1 assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS)
+	RUSTC_BOOTSTRAP=1 assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS) || \
+		{ test $$? = 3 && test ! -s "$(CARGO_TARGET_DIR)/mutants.out/missed.txt"; }
 
 assure-deny:
 	"$$(scripts/conda-env cargo-deny cargo-deny=0.19)/bin/cargo-deny" --locked --workspace check licenses sources
