@@ -84,7 +84,6 @@ Dir.mktmpdir(nil, "/dev/shm") do |directory|
   Dir.chdir(directory) do
     ChaCha20Blake3.save_key("key", KEY)
     whole_files
-    ChaCha20Blake3.threads = 1
     encrypt, decrypt = cipher_timers
     writing(encrypt)
     reading(decrypt)

@@ -82,7 +82,7 @@ pub use key_text::{KeyError, KeyKind, decode_key, encode_key};
 #[cfg(feature = "std")]
 pub use keyring::Keyring;
 #[cfg(feature = "std")]
-pub use os::prepare_output;
+pub use os::{allow_huge_pages, prepare_output};
 pub use settings::backend;
 pub use simd::Backend;
 pub use stream::Stream;

@@ -11,6 +11,7 @@ use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, TypedData, function, method};
 
 use crate::convert::{frozen, unsigned};
+use crate::error::CoreResult;
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Native::Hasher", free_immediately, size)]
@@ -22,8 +23,8 @@ struct Hasher {
 
 type This = Receiver<Hasher>;
 
-/// `key`, `salt`, `personal` and `context`.
-type Strings = [Option<RString>; 4];
+/// A digest of up to this many bytes is made on the stack.
+const SHORT_LEN: usize = 64;
 
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     let native: RModule = module.const_get("Native")?;
@@ -51,7 +52,10 @@ fn start(
     personal: Option<RString>,
     context: Option<RString>,
 ) -> Result<Hasher, Error> {
-    Ok(Hasher::new(new(ruby, function, length, [key, salt, personal, context])?))
+    let request = Request::new(ruby, function, length, [key, salt, personal, context])?;
+    request.run(ruby, ruby.str_new(""), |function, options, _| {
+        hash::Hasher::new(function, options).map(Hasher::new)
+    })
 }
 
 #[expect(clippy::too_many_arguments, reason = "a fixed arity is the quickest call from Ruby")]
@@ -66,9 +70,26 @@ fn once(
     input: RString,
     hex: bool,
 ) -> Result<RString, Error> {
-    let mut hasher = new(ruby, function, length, [key, salt, personal, context])?;
-    absorb(ruby, &mut hasher, input)?;
-    finalize(ruby, &hasher, hex)
+    let request = Request::new(ruby, function, length, [key, salt, personal, context])?;
+    if request.length.is_some_and(|length| length > SHORT_LEN) {
+        let mut hasher = request
+            .run(ruby, input, |function, options, _| hash::Hasher::new(function, options))?;
+        absorb(ruby, &mut hasher, input)?;
+        return finalize(ruby, &hasher, hex);
+    }
+    let mut digest = [0; 2 * SHORT_LEN];
+    let len = request.run(ruby, input, |function, options, input| {
+        hash::digest_into(function, options, input, &mut digest)
+    })?;
+    let digest = &mut digest[..len << u32::from(hex)];
+    let string = if hex {
+        hash::spread_hex(digest);
+        ruby.enc_str_new(&*digest, ruby.usascii_encoding())
+    } else {
+        ruby.str_from_slice(digest)
+    };
+    zeroize::zeroize_bytes(digest);
+    Ok(string)
 }
 
 fn same(ruby: &Ruby, a: RString, b: RString) -> Result<bool, Error> {
@@ -119,29 +140,51 @@ impl Hasher {
     }
 }
 
-fn new(
-    ruby: &Ruby,
-    function: usize,
-    length: Option<Integer>,
-    strings: Strings,
-) -> Result<hash::Hasher, Error> {
-    let length = length.map(|length| unsigned(ruby, "length", length)).transpose()?;
-    let new = |[key, salt, personal, context]: [Option<&[u8]>; 4]| {
-        let Ok(context) = context.map(str::from_utf8).transpose() else { return Ok(None) };
-        hash::Hasher::new(
-            Function::ALL[function],
-            &Options { length, key, salt, personal, context },
-        )
-        .map(Some)
-    };
-    let given = strings.map(|string| string.is_some());
-    match strings.into_iter().flatten().next() {
-        None => vm::read(ruby, [], |[]| new([None; 4])),
-        Some(filler) => vm::read(ruby, strings.map(|string| string.unwrap_or(filler)), |bytes| {
-            new(std::array::from_fn(|i| given[i].then_some(bytes[i])))
-        }),
-    }?
-    .ok_or_else(|| crate::convert::bad_context(ruby))
+/// A function and its options, as Ruby gave them.
+struct Request {
+    function: Function,
+    length: Option<usize>,
+    /// `key`, `salt`, `personal` and `context`.
+    strings: [Option<RString>; 4],
+}
+
+impl Request {
+    #[inline]
+    fn new(
+        ruby: &Ruby,
+        function: usize,
+        length: Option<Integer>,
+        strings: [Option<RString>; 4],
+    ) -> Result<Self, Error> {
+        let length = length.map(|length| unsigned(ruby, "length", length)).transpose()?;
+        Ok(Self { function: Function::ALL[function], length, strings })
+    }
+
+    /// Runs `work` on the options and the bytes of `input`.
+    #[inline]
+    fn run<T: Send>(
+        &self,
+        ruby: &Ruby,
+        input: RString,
+        work: impl FnOnce(Function, &Options<'_>, &[u8]) -> CoreResult<T> + Send,
+    ) -> Result<T, Error> {
+        let (function, length, given) =
+            (self.function, self.length, self.strings.map(|string| string.is_some()));
+        if given == [false; 4] {
+            return vm::read(ruby, [input], |[input]| {
+                work(function, &Options { length, ..Options::default() }, input)
+            });
+        }
+        let empty = ruby.str_new("");
+        let [key, salt, personal, context] = self.strings.map(|string| string.unwrap_or(empty));
+        vm::read(ruby, [key, salt, personal, context, input], |bytes| {
+            let [key, salt, personal, context] =
+                std::array::from_fn(|i| given[i].then_some(bytes[i]));
+            let Ok(context) = context.map(str::from_utf8).transpose() else { return Ok(None) };
+            work(function, &Options { length, key, salt, personal, context }, bytes[4]).map(Some)
+        })?
+        .ok_or_else(|| crate::convert::bad_context(ruby))
+    }
 }
 
 fn absorb(ruby: &Ruby, hasher: &mut hash::Hasher, input: RString) -> Result<(), Error> {
@@ -156,7 +199,9 @@ fn finalize(ruby: &Ruby, hasher: &hash::Hasher, hex: bool) -> Result<RString, Er
     if !hex {
         return Ok(vm::write(ruby, [], len, |[], out| hasher.finalize_into(out))?.0);
     }
-    let (text, _) = vm::write(ruby, [], 2 * len, |[], out| hasher.finalize_hex_into(out))?;
+    let (text, ()) = vm::write(ruby, [], 2 * len, |[], out| {
+        hasher.finalize_into(out).map(|_| hash::spread_hex(out))
+    })?;
     text.enc_set(ruby.usascii_encindex())?;
     Ok(text)
 }

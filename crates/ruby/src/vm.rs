@@ -35,6 +35,9 @@ pub(crate) const RELEASE_GVL_FROM: usize = 2 << 20;
 /// Bytes this long fit in no GC slot (the largest holds 640), so they stay in their `malloc` block.
 const IMMOVABLE_FROM: usize = 1024;
 
+/// A program with no result this large keeps Ruby's own setting for huge pages.
+const HUGE_PAGES_FROM: c_long = 4 << 20;
+
 /// `STR_TMPLOCK` in Ruby's string.c. No public function reads it without also setting it.
 const LOCKED: VALUE = rb_sys::ruby_fl_type::RUBY_FL_USER7 as VALUE;
 
@@ -251,6 +254,9 @@ fn new_string<T>(
 fn hidden_string(ruby: &Ruby, len: usize) -> Result<VALUE, Error> {
     let len = c_long::try_from(len)
         .map_err(|_| Error::new(ruby.exception_arg_error(), "result too long for a String"))?;
+    if len >= HUGE_PAGES_FROM {
+        chacha20blake3::allow_huge_pages();
+    }
     // SAFETY: the length is within the capacity, and `protect` catches a `NoMemoryError`.
     protect(|| unsafe {
         let string = rb_sys::rb_str_buf_new(len);

@@ -81,7 +81,8 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    /// Returns the digest's length.
+    /// Checks that `function` has these options, and returns the digest's length.
+    #[inline]
     fn check(&self, function: Function) -> Result<usize> {
         let full = function.default_len();
         let is_blake3 = function == Function::Blake3;
@@ -109,6 +110,57 @@ impl Options<'_> {
     }
 }
 
+/// The four BLAKE2 functions' parameter types have the same methods but no trait.
+macro_rules! params {
+    ($options:expr, $len:expr, $module:ident $(, $option:ident)*) => {{
+        let mut params = Wiped($module::Params::new());
+        params.0.hash_length($len).key($options.key.unwrap_or_default())
+            $(.$option($options.$option.unwrap_or_default()))*;
+        params
+    }};
+}
+
+/// Writes the digest of `input` to the start of `out`, and returns its length. For a short input
+/// this is quicker than a [`Hasher`].
+#[inline]
+pub fn digest_into(
+    function: Function,
+    options: &Options<'_>,
+    input: &[u8],
+    out: &mut [u8],
+) -> Result<usize> {
+    let len = options.check(function)?;
+    let out = room(out, len)?;
+    let is_plain = options.key.is_none() && options.context.is_none() && len <= 32;
+    match function {
+        Function::Blake2b => out.copy_from_slice(
+            params!(options, len, blake2b_simd, salt, personal).0.hash(input).as_bytes(),
+        ),
+        Function::Blake2s => out.copy_from_slice(
+            params!(options, len, blake2s_simd, salt, personal).0.hash(input).as_bytes(),
+        ),
+        Function::Blake3 if is_plain && input.len() <= parallel::MIN_SHARE => {
+            out.copy_from_slice(&blake3::hash(input).as_bytes()[..len]);
+        }
+        _ => {
+            let mut hasher = Hasher::new(function, options)?;
+            hasher.update(input);
+            hasher.finalize_into(out)?;
+        }
+    }
+    Ok(len)
+}
+
+/// Turns the first half of `bytes` into lower-case hex that fills the whole.
+#[inline]
+pub fn spread_hex(bytes: &mut [u8]) {
+    // Arithmetic and not a table, since a digest may be a key.
+    let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
+    for i in (0..bytes.len() / 2).rev() {
+        (bytes[2 * i], bytes[2 * i + 1]) = (digit(bytes[i] >> 4), digit(bytes[i] & 15));
+    }
+}
+
 /// A hash in progress. Clones diverge, and the state is wiped on drop.
 #[derive(Clone)]
 pub struct Hasher {
@@ -131,22 +183,16 @@ impl Hasher {
     /// Starts a hash.
     pub fn new(function: Function, options: &Options<'_>) -> Result<Self> {
         let len = options.check(function)?;
-        let [key, salt, personal] =
-            [options.key, options.salt, options.personal].map(Option::unwrap_or_default);
-        // The four crates' parameter types have the same methods but no trait.
         macro_rules! start {
-            ($module:ident $(.$option:ident($value:expr))*) => {{
-                let mut params = Wiped($module::Params::new());
-                Box::new(Wiped(params.0.hash_length(len).key(key)$(.$option($value))*.to_state()))
-            }};
+            ($($params:tt)*) => { Box::new(Wiped(params!(options, len, $($params)*).0.to_state())) };
         }
         let state = match function {
-            Function::Blake2b => State::Blake2b(start!(blake2b_simd.salt(salt).personal(personal))),
-            Function::Blake2s => State::Blake2s(start!(blake2s_simd.salt(salt).personal(personal))),
+            Function::Blake2b => State::Blake2b(start!(blake2b_simd, salt, personal)),
+            Function::Blake2s => State::Blake2s(start!(blake2s_simd, salt, personal)),
             Function::Blake2bp => State::Blake2bp(start!(blake2bp)),
             Function::Blake2sp => State::Blake2sp(start!(blake2sp)),
             Function::Blake3 => State::Blake3(WipedVec::from_iter([Blake3::new(
-                key.try_into().ok(),
+                options.key.and_then(|key| key.try_into().ok()),
                 options.context,
             )])),
         };
@@ -185,18 +231,6 @@ impl Hasher {
             State::Blake3(state) => state[0].finalize(out),
         }
         Ok(self.len)
-    }
-
-    /// Like [`finalize_into`](Self::finalize_into), as lower-case hex, which is twice as long.
-    pub fn finalize_hex_into(&self, out: &mut [u8]) -> Result<usize> {
-        let out = room(out, 2 * self.len)?;
-        self.finalize_into(out)?;
-        // Arithmetic and not a table, since a digest may be a key.
-        let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
-        for i in (0..self.len).rev() {
-            (out[2 * i], out[2 * i + 1]) = (digit(out[i] >> 4), digit(out[i] & 15));
-        }
-        Ok(out.len())
     }
 
     /// Returns the digest so far. The hash can go on.

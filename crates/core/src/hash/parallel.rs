@@ -14,7 +14,7 @@ const PIECE_LEN: usize = 64 << 10;
 const ROUND_LEN: usize = 256 << 20;
 
 /// BLAKE3 alone is twice as fast as the AEAD, so a thread needs twice as much to do.
-const MIN_SHARE: usize = 2 * threads::MIN_SHARE;
+pub(super) const MIN_SHARE: usize = 2 * threads::MIN_SHARE;
 
 type Hasher = Zeroizing<blake3::Hasher>;
 

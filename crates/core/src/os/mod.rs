@@ -49,3 +49,27 @@ pub fn prepare_output(buffer: &mut [u8]) {
         }
     }
 }
+
+/// Makes [`prepare_output`] work in a process that has turned huge pages off, as Ruby does at
+/// start-up to keep its heap shared after a fork. Memory that does not ask for them still gets none.
+#[cfg(feature = "std")]
+pub fn allow_huge_pages() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: these requests read and set one flag of this process, and take no pointer.
+    unsafe {
+        /// `PR_THP_DISABLE_EXCEPT_ADVISED`, from Linux 6.18.
+        const EXCEPT_ADVISED: usize = 2;
+        let control = |request, value: usize, flags: usize| {
+            libc::prctl(request, value, flags, 0_usize, 0_usize)
+        };
+        if control(libc::PR_GET_THP_DISABLE, 0, 0) == 1
+            && control(libc::PR_SET_THP_DISABLE, 1, EXCEPT_ADVISED) != 0
+        {
+            // On an older kernel, this mode means the same.
+            let mode = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
+            if mode.is_ok_and(|mode| mode.contains("[madvise]")) {
+                control(libc::PR_SET_THP_DISABLE, 0, 0);
+            }
+        }
+    }
+}

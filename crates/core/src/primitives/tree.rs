@@ -93,7 +93,7 @@ fn tile<const MAX: usize>(
     while done < count {
         let mut width = keyed.backend.lanes().min(count - done);
         // A message of 2ⁿ bytes ends in a stub of a chunk, which is not worth a wider row.
-        if done + width == count && matches!(width, 5 | 9) && last_len <= CHUNK_LEN / 4 {
+        if done + width == count && matches!(width, 5 | 9) && last_len < CHUNK_LEN / 2 {
             width -= 1;
         }
         let mut chunks: [&[u8]; MAX_LANES] = Default::default();
