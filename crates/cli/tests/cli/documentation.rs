@@ -1,15 +1,20 @@
-//! The examples of `docs/cli.md`.
+//! The examples of the README and `docs/cli.md`.
 
 use crate::sandbox::Sandbox;
 
-fn manual() -> String {
-    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/cli.md")).unwrap()
+fn page(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/../../{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn the_examples_print_what_they_show() {
+    check_examples(&page("README.md"));
+    check_examples(&page("docs/cli.md"));
 }
 
 /// In a `console` block, a line that starts with `$ ` is a command, and the rest is what it prints.
-#[test]
-fn the_examples_print_what_they_show() {
-    let (sandbox, manual, mut count) = (Sandbox::empty(), manual(), 0);
+fn check_examples(manual: &str) {
+    let (sandbox, mut count) = (Sandbox::empty(), 0);
     for block in manual.split("```console").skip(1) {
         for example in block.split_once("\n```").unwrap().0.split("\n$ ").skip(1) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
@@ -28,6 +33,6 @@ fn every_option_is_in_the_manual() {
     let options = Sandbox::empty()
         .ok("for command in keygen encrypt decrypt verify inspect rekey; do
         ccb3 $command --help; done | grep -oE -- '--[a-z-]+' | grep -vx -- --help");
-    let manual = manual();
+    let manual = page("docs/cli.md");
     options.lines().for_each(|option| assert!(manual.contains(option), "{option}"));
 }
