@@ -49,7 +49,7 @@ def draw(name: str, title: str, rows: list[Row]) -> None:
             label=column,
             color="#0072b2" if ours else next(peer_colours),
             linewidth=2.5 if i == 0 else 1.5,
-            linestyle="--" if ours and i > 0 else "-",
+            linestyle="--" if "thread" in column else ":" if ours and i > 0 else "-",
             marker=".",
             zorder=3 if ours else 2,
         )

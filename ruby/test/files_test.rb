@@ -83,6 +83,7 @@ class FilesTest < FileTestCase
       assert_raises(Timeout::Error) { Timeout.timeout(0.05) { job.call } }
       waiting_thread { job.call }.kill.join
       output = run_script(<<~RUBY)
+        trap("INT", "DEFAULT") # A shell starts its background jobs with this signal ignored.
         begin
           ChaCha20Blake3.encrypt_file(#{src.dump}, #{dst.dump}, key: "k" * 32) do
             $signal ||= spawn("kill -INT \#{Process.pid}")
