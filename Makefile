@@ -76,8 +76,9 @@ test-python-free-threaded:
 test-python-install:
 	scripts/with-python pytest python/tests/packaging
 
+# This builds ccb3 as test-cli does, and so not a second time.
 test-interop: compile develop
-	cargo build --release --locked -p ccb3
+	cargo test --release --locked -p ccb3 --no-run
 	scripts/with-python pytest python/tests/interop
 
 lint: lint-python clippy
