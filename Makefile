@@ -28,7 +28,7 @@ compile:
 develop:
 	scripts/with-python maturin develop --locked
 
-test: test-rust test-cli test-no-std test-neon test-ruby test-install \
+test: test-version test-rust test-cli test-no-std test-neon test-ruby test-install \
 	test-python test-interop test-python-install test-zmq
 
 test-rust:
@@ -87,7 +87,8 @@ lint: lint-python clippy
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-r digest -I ruby/sig -I zmq/sig validate --silent
-	shellcheck .ci/run scripts/* assure/cargo-tool
+	shellcheck .ci/run scripts/* assure/cargo-tool release/with-ruby
+	"$$(scripts/conda-env actionlint actionlint=1.7)/bin/actionlint" .github/workflows/*.yml
 
 lint-python: develop
 	scripts/with-python ruff check
@@ -102,4 +103,5 @@ clippy:
 	cargo clippy $(CORE) --no-default-features -- -D warnings
 
 include bench/bench.mk
+include release/dist.mk
 include assure/assure.mk

@@ -1,8 +1,8 @@
 # The evidence for docs/security.md. Included by the Makefile.
 .PHONY: assure assure-quick assure-constant-time assure-timing assure-wiping assure-guard-pages \
-	assure-fuzz assure-mutants assure-deny
+	assure-fuzz assure-mutants assure-deny assure-bindings
 
-assure: assure-quick assure-timing assure-fuzz assure-mutants
+assure: assure-quick assure-bindings assure-timing assure-fuzz assure-mutants
 
 # The checks that are quick and give the same result each time.
 assure-quick: assure-constant-time assure-wiping assure-guard-pages assure-deny
@@ -32,6 +32,12 @@ assure-wiping:
 
 assure-guard-pages:
 	$(call with_vaes,cargo test $(CORE) --test core guard_pages)
+
+# The installed packages on an old CPU, under valgrind and over a million calls.
+# BINDINGS takes pytest's options, such as `-k valgrind`.
+assure-bindings: dist-gem dist-wheel dist-cli
+	@scripts/setup qemu valgrind
+	$(PYTEST_PACKAGES) assure/test_bindings.py $(BINDINGS)
 
 FUZZ_TARGETS ?= file key_text kernels
 FUZZ_SECONDS ?= 600

@@ -6,6 +6,8 @@
 require "rbconfig"
 require "shellwords"
 
+abort "The chacha20blake3 gem does not run on Windows. Use WSL." if RUBY_PLATFORM.match?(/mingw|mswin/)
+
 cargo = ENV.fetch("CARGO", "cargo")
 unless system(cargo, "--version", out: File::NULL)
   abort "chacha20blake3 is built with Rust, but `#{cargo}` does not run. See https://rustup.rs"
