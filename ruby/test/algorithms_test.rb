@@ -47,7 +47,9 @@ ChaCha20Blake3::ALGORITHMS.each do |name|
     case name
     when "aes-256-gcm-siv"
       def test_equals_openssl
-        skip "OpenSSL has AES-GCM-SIV from version 3.2" if OpenSSL::OPENSSL_VERSION_NUMBER < 0x30200000
+        unless OpenSSL::OPENSSL_VERSION_NUMBER >= 0x30200000 && OpenSSL::VERSION >= "4"
+          skip "AES-GCM-SIV needs OpenSSL 3.2 and version 4 of the openssl gem"
+        end
 
         assert_agrees(TestCase::SIZES - [0]) { |text, aad| Peers.encrypt(algorithm, key, nonce, text, aad) }
       end
