@@ -122,7 +122,7 @@ class Writer(_File):
 
     mode = "wb"
     _depth = 0
-    _ended = _dropped = _interrupted = False
+    _ended = _dropped = _lost = _interrupted = False
 
     def __init__(self, file: Any, lock: _native.Lock) -> None:
         self._native = _native.Writer(self._end(file, "write"), lock)
@@ -148,7 +148,10 @@ class Writer(_File):
         """Seal the file. In a `with` block, only refuse further writes."""
         if self._depth:
             self.closed = True
+        elif self._lost:
+            raise RuntimeError("a wrapper around this file was dropped, so it was not sealed")
         elif self._dropped:
+            self._lost = not self.closed
             self.__del__()
         elif not self._ended:
             self._seal()

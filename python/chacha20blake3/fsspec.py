@@ -1,7 +1,6 @@
 """The chained fsspec protocol `ccb3::`, which encrypts the files of any other file system."""
 
 import io
-import logging
 import os
 import sys
 import uuid
@@ -9,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from fsspec import AbstractFileSystem, filesystem
+from fsspec.core import get_compression
 from fsspec.implementations.chained import ChainedFileSystem
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.memory import MemoryFile
@@ -67,9 +67,13 @@ class _Writer(_io.Writer):
 
     def close(self) -> None:
         # fsspec, pandas and pyarrow call `close` from their own `with` blocks, which we never see.
-        if not (self.closed or self._depth) and sys.exception() not in (None, self._handled_before):
-            logging.getLogger(__name__).warning("discarding a file closed during an exception")
+        error = sys.exception()
+        ours = self.closed or self._depth or self._dropped
+        if error is not None and error is not self._handled_before and not ours:
             self.abort()
+            # An exception on its way out goes on unchanged; a handler must not think we sealed.
+            error.add_note("An encrypted file was closed during this exception, and so discarded.")
+            raise error
         super().close()
 
     def _discard(self) -> None:
@@ -85,7 +89,8 @@ class _Writer(_io.Writer):
 class EncryptedFileSystem(ChainedFileSystem):
     """Shows the files of `fs`, or of a new `target_protocol` file system, as plaintext.
 
-    The secrets and options are those of `chacha20blake3.open`; `identity` may also be text. Names
+    The secrets and options are those of `chacha20blake3.open`; `identity` may also be text, and
+    `passphrase` must be a `Secret`. Names
     and sizes are not hidden. Pickling the file system includes its secrets.
     """
 
@@ -102,13 +107,18 @@ class EncryptedFileSystem(ChainedFileSystem):
         target_options: dict[str, Any] | None = None,
         fo: str | None = None,
         key: Any = None,
-        passphrase: str | Secret | None = None,
+        passphrase: Secret | None = None,
         identity: Any = None,
         recipients: str | list[str] | None = None,
         aad: bytes = b"",
         algorithm: str | None = None,
     ) -> None:
         super().__init__()
+        if passphrase is not None and not isinstance(passphrase, Secret):
+            raise TypeError(
+                "wrap the passphrase in chacha20blake3.fsspec.Secret: Dask hashes storage_options "
+                "into task names, against which a passphrase could be guessed quickly"
+            )
         self.fs: Any = fs or filesystem(target_protocol, **(target_options or {}))
         self._secrets = Secret([key, passphrase, identity])
         self._recipients, self._aad, self._algorithm = recipients, aad, algorithm
@@ -137,6 +147,20 @@ class EncryptedFileSystem(ChainedFileSystem):
     def __reduce__(self) -> tuple[Any, ...]:
         rebuild = partial(type(self), *self.storage_args, **self.storage_options)
         return rebuild, (), {"_secrets": self._secrets}
+
+    def open(
+        self,
+        path: str,
+        mode: str = "rb",
+        block_size: int | None = None,
+        cache_options: object = None,
+        compression: str | None = None,
+        **options: Any,
+    ) -> Any:
+        # The caller would get a compressor that never closes the file under it, which seals it.
+        if "r" not in mode and get_compression(path, compression):
+            raise ValueError("to write a compressed and encrypted file, use fsspec.open")
+        return super().open(path, mode, block_size, cache_options, compression, **options)
 
     def _open(
         self,

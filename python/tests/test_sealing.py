@@ -201,3 +201,11 @@ def test_a_child_does_not_wait_for_a_thread_that_it_lacks():
         finally:
             go_on.set()
         assert writing.result() == 100_000
+
+
+def test_close_says_so_if_a_dropped_wrapper_has_aborted_the_file():
+    file = opened(io.BytesIO(), "wb")
+    with pytest.warns(ResourceWarning, match="not sealed"):
+        io.TextIOWrapper(file, encoding="utf-8").write("text")
+    with pytest.raises(RuntimeError, match="not sealed"):
+        file.close()

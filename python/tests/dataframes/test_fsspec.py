@@ -3,7 +3,6 @@
 import io
 import logging
 import pickle
-from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -107,7 +106,7 @@ def test_reading_in_sequence_takes_few_requests():
 
 @pytest.mark.parametrize("store", ["file", "store"])
 @pytest.mark.parametrize("mode", ["wb", "wt"])
-def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path, caplog):
+def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path):
     url = f"ccb3::{store}://{tmp_path}/kept"
     try:
         raise KeyError
@@ -115,11 +114,14 @@ def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path, caplog):
         # An exception that was already being handled is no reason to discard.
         with fsspec.open(url, "wb", **OPTIONS) as file:
             file.write(b"old")
-    with suppress(KeyError), fsspec.open(url, mode, **OPTIONS) as file:
-        file.write(b"new" if mode == "wb" else "new")
-        raise KeyError
-    del file
-    assert "discarding" in caplog.text
+
+    def fail():
+        with fsspec.open(url, mode, **OPTIONS) as file:
+            file.write(b"new" if mode == "wb" else "new")
+            raise KeyError
+
+    with pytest.raises(KeyError, match="discarded"):
+        fail()
     with fsspec.open(url, **OPTIONS) as file:
         assert file.read() == b"old"
 
@@ -213,3 +215,14 @@ def test_the_manual(monkeypatch, tmp_path):
 
 def test_the_example():
     assert run_example("encrypted_parquet.py") == "4 encrypted parts; the total is 49,995,000\n"
+
+
+def test_what_would_lose_a_file_or_expose_a_passphrase_is_refused(path):
+    fs, name = fsspec.url_to_fs(f"ccb3::file://{path}", **OPTIONS)
+    with pytest.raises(ValueError, match=r"use fsspec\.open"):
+        fs.open(name, "wb", compression="gzip")
+    with pytest.raises(TypeError, match="Secret"):
+        fsspec.url_to_fs(f"ccb3::file://{path}", passphrase="guessable")
+    fs, name = fsspec.url_to_fs(f"ccb3::file://{path}", passphrase=Secret("wrapped"))
+    fs.pipe(name, b"text")
+    assert fs.cat(name) == b"text"
