@@ -159,7 +159,8 @@ fn keyed_hashes_and_their_comparison_never_branch() {
                 let options = Options { key: Some(&key), ..Options::default() };
                 let (mut hasher, mut hex) = (Hasher::new(function, &options).unwrap(), [0; 128]);
                 hasher.update(&secret(len));
-                hasher.finalize_hex_into(&mut hex).unwrap();
+                hasher.finalize_into(&mut hex).unwrap();
+                chacha20blake3::hash::spread_hex(&mut hex);
                 hex
             });
         }
