@@ -3,10 +3,9 @@
 //! Files are read first and questions are asked last, so that nobody types a passphrase only to
 //! hear that a path was wrong.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use chacha20blake3::file::{Lock, Unlock, load_key, load_passphrase, load_recipients};
+use chacha20blake3::file::{self, Lock, Unlock, load_key, load_passphrase, load_recipients};
 use chacha20blake3::{Algorithm, Identity, Recipient};
 
 use crate::args::{Opener, Secrets};
@@ -25,13 +24,7 @@ pub fn lock(
     recipients_files: &[PathBuf],
     algorithm: Option<Algorithm>,
 ) -> Result<Pending<Lock>> {
-    let mut lock = Lock::new().aad(bytes(&secrets.aad));
-    for path in &secrets.key {
-        lock = lock.key(&load_key(path)?);
-    }
-    if let Some(path) = &secrets.passphrase_file {
-        lock = lock.passphrase(&load_passphrase(path)?);
-    }
+    let mut lock: Lock = load(secrets)?;
     lock = recipients.iter().copied().fold(lock, Lock::recipient);
     for path in recipients_files {
         lock = load_recipients(path)?.into_iter().fold(lock, Lock::recipient);
@@ -43,13 +36,7 @@ pub fn lock(
 }
 
 pub fn unlock(Opener { secrets, identity }: &Opener) -> Result<Pending<Unlock>> {
-    let mut unlock = Unlock::new().aad(bytes(&secrets.aad));
-    for path in &secrets.key {
-        unlock = unlock.key(&load_key(path)?);
-    }
-    if let Some(path) = &secrets.passphrase_file {
-        unlock = unlock.passphrase(&load_passphrase(path)?);
-    }
+    let mut unlock: Unlock = load(secrets)?;
     for path in identity {
         unlock = unlock.identity(&Identity::load(path)?);
     }
@@ -72,6 +59,14 @@ impl Pending<Unlock> {
     }
 }
 
-fn bytes(aad: &Option<OsString>) -> &[u8] {
-    aad.as_deref().unwrap_or_default().as_encoded_bytes()
+fn load<Purpose: Default>(options: &Secrets) -> Result<file::Secrets<Purpose>> {
+    let aad = options.aad.as_deref().unwrap_or_default();
+    let mut secrets = file::Secrets::new().aad(aad.as_encoded_bytes());
+    for path in &options.key {
+        secrets = secrets.key(&load_key(path)?);
+    }
+    if let Some(path) = &options.passphrase_file {
+        secrets = secrets.passphrase(&load_passphrase(path)?);
+    }
+    Ok(secrets)
 }

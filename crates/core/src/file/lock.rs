@@ -17,38 +17,60 @@ use crate::{Algorithm, Cipher, Identity, KEY_SIZE, Key, KeyError, Recipient, Res
 const DEFAULT_CHUNK_SIZE: usize = 64 << 10;
 
 /// Who can open a new file, and how it is encrypted. Mistakes are reported when it is used.
+pub type Lock = Secrets<ForLocking>;
+
+/// The secret to open a file with: keys, or a passphrase, or identities.
+pub type Unlock = Secrets<ForUnlocking>;
+
+/// What a [`Lock`] and an [`Unlock`] have in common.
 #[derive(Clone, Default)]
 #[must_use]
-pub struct Lock {
-    secrets: Secrets,
+pub struct Secrets<Purpose> {
+    keys: Vec<Key>,
+    passphrase: Option<Zeroizing<String>>,
+    aad: Vec<u8>,
+    own: Purpose,
+}
+
+#[derive(Clone, Default)]
+pub struct ForLocking {
     recipients: Vec<Recipient>,
     algorithm: Option<Algorithm>,
     chunk_size: Option<usize>,
 }
 
-/// The secret to open a file with: keys, or a passphrase, or identities.
 #[derive(Clone, Default)]
-#[must_use]
-pub struct Unlock {
-    secrets: Secrets,
+pub struct ForUnlocking {
     identities: Vec<Identity>,
 }
 
-#[derive(Clone, Default)]
-struct Secrets {
-    keys: Vec<Key>,
-    passphrase: Option<Zeroizing<String>>,
-    aad: Vec<u8>,
-}
+impl<Purpose: Default> Secrets<Purpose> {
+    /// Holds no secret yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
 
-impl Secrets {
-    fn set_passphrase(&mut self, passphrase: &str) {
+    /// Adds a symmetric key of 16 or 32 bytes.
+    pub fn key(mut self, key: &[u8]) -> Self {
+        self.keys.push(Key::copy_of(&[key]));
+        self
+    }
+
+    /// Sets the one passphrase. Each use of it takes 64 MiB and a fraction of a second.
+    pub fn passphrase(mut self, passphrase: &str) -> Self {
         // NFC at most triples the length, and growing would leave a copy behind.
         let normalised = self.passphrase.insert(String::with_capacity(3 * passphrase.len()).into());
         normalised.extend(passphrase.nfc());
+        self
     }
 
-    fn check(&self) -> Result<()> {
+    /// Sets associated data, which is not stored and must be the same to open the file.
+    pub fn aad(mut self, aad: &[u8]) -> Self {
+        self.aad = aad.into();
+        self
+    }
+
+    fn check_each(&self) -> Result<()> {
         if self.passphrase.as_ref().is_some_and(|passphrase| passphrase.is_empty()) {
             return Err(KeyError::EmptyPassphrase.into());
         }
@@ -57,58 +79,34 @@ impl Secrets {
 }
 
 impl Lock {
-    /// A lock that nothing opens yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a symmetric key of 16 or 32 bytes.
-    pub fn key(mut self, key: &[u8]) -> Self {
-        self.secrets.keys.push(Key::copy_of(&[key]));
-        self
-    }
-
-    /// Sets the one passphrase. Each use of it takes 64 MiB and a fraction of a second.
-    pub fn passphrase(mut self, passphrase: &str) -> Self {
-        self.secrets.set_passphrase(passphrase);
-        self
-    }
-
     /// Adds a public key, whose [`Identity`] can open the file.
     pub fn recipient(mut self, recipient: Recipient) -> Self {
-        self.recipients.push(recipient);
-        self
-    }
-
-    /// Sets associated data, which is not stored and must be given again to open the file.
-    pub fn aad(mut self, aad: &[u8]) -> Self {
-        self.secrets.aad = aad.into();
+        self.own.recipients.push(recipient);
         self
     }
 
     /// Sets the cipher of the body. The default is ChaCha20-BLAKE3; when rekeying, the file's own.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.algorithm = Some(algorithm);
+        self.own.algorithm = Some(algorithm);
         self
     }
 
     /// Sets the unit of reading and seeking: a power of two from 4 KiB to 1 MiB, by default 64 KiB.
     /// Rekeying keeps the file's own.
     pub fn chunk_size(mut self, bytes: usize) -> Self {
-        self.chunk_size = Some(bytes);
+        self.own.chunk_size = Some(bytes);
         self
     }
 
     /// Reports any mistake, without doing any work.
     pub fn check(&self) -> Result<()> {
-        self.secrets.check()?;
-        let Secrets { keys, passphrase, .. } = &self.secrets;
-        match keys.len() + passphrase.iter().len() + self.recipients.len() {
+        self.check_each()?;
+        match self.keys.len() + self.passphrase.iter().len() + self.own.recipients.len() {
             0 => return Err(FileError::NoLock.into()),
             1..=MAX_SLOTS => {}
             count => return Err(FileError::TooManySlots(count).into()),
         }
-        match self.chunk_size {
+        match self.own.chunk_size {
             Some(size) if !CHUNK_SHIFTS.map(|shift| 1 << shift).any(|allowed| allowed == size) => {
                 Err(FileError::ChunkSize(size).into())
             }
@@ -119,9 +117,9 @@ impl Lock {
     /// Starts a file under a fresh file key. `replacing` is the header of a file being rekeyed.
     pub(super) fn create(&self, replacing: Option<&Header>) -> Result<(Header, Payload)> {
         self.check()?;
-        let chunk_size = replacing.map(Header::chunk_size).or(self.chunk_size);
+        let chunk_size = replacing.map(Header::chunk_size).or(self.own.chunk_size);
         let mut header = Header {
-            algorithm: self.algorithm.or(replacing.map(Header::algorithm)).unwrap_or_default(),
+            algorithm: self.own.algorithm.or(replacing.map(Header::algorithm)).unwrap_or_default(),
             chunk_shift: chunk_size.unwrap_or(DEFAULT_CHUNK_SIZE).ilog2() as u8,
             salt: [0; 32],
             slots: WipedVec::with_capacity(0),
@@ -130,57 +128,29 @@ impl Lock {
         crate::os::random(&mut header.salt)?;
 
         let (file_key, preamble) = (Key::random(KEY_SIZE)?, header.preamble());
-        header.slots = (self.secrets.keys.iter().map(|key| Wrapper::from_key(key)))
-            .chain(
-                self.secrets
-                    .passphrase
-                    .iter()
-                    .map(|passphrase| Wrapper::for_passphrase(passphrase)),
-            )
-            .chain(self.recipients.iter().map(Wrapper::for_recipient))
+        header.slots = (self.keys.iter().map(|key| Wrapper::from_key(key)))
+            .chain(self.passphrase.iter().map(|passphrase| Wrapper::for_passphrase(passphrase)))
+            .chain(self.own.recipients.iter().map(Wrapper::for_recipient))
             .map(|wrapper| wrapper?.seal(&preamble, &file_key))
             .collect::<Result<_>>()?;
-        header.mac = header_mac(&file_key, &header, &self.secrets.aad)?;
+        header.mac = header_mac(&file_key, &header, &self.aad)?;
         let payload = payload(&file_key, &header)?;
         Ok((header, payload))
     }
 }
 
 impl Unlock {
-    /// Holds no secret yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a symmetric key to try.
-    pub fn key(mut self, key: &[u8]) -> Self {
-        self.secrets.keys.push(Key::copy_of(&[key]));
-        self
-    }
-
-    /// Sets the passphrase.
-    pub fn passphrase(mut self, passphrase: &str) -> Self {
-        self.secrets.set_passphrase(passphrase);
-        self
-    }
-
     /// Adds an identity to try.
     pub fn identity(mut self, identity: &Identity) -> Self {
-        self.identities.push(identity.clone());
-        self
-    }
-
-    /// Sets the associated data that the file was encrypted with.
-    pub fn aad(mut self, aad: &[u8]) -> Self {
-        self.secrets.aad = aad.into();
+        self.own.identities.push(identity.clone());
         self
     }
 
     /// Reports any mistake, without doing any work.
     pub fn check(&self) -> Result<()> {
-        self.secrets.check()?;
-        let Secrets { keys, passphrase, .. } = &self.secrets;
-        let kinds = [!keys.is_empty(), passphrase.is_some(), !self.identities.is_empty()];
+        self.check_each()?;
+        let kinds =
+            [!self.keys.is_empty(), self.passphrase.is_some(), !self.own.identities.is_empty()];
         match kinds.into_iter().filter(|&given| given).count() {
             1 => Ok(()),
             _ => Err(FileError::NotOneSecret.into()),
@@ -193,7 +163,7 @@ impl Unlock {
         let mut keys =
             header.slots.iter().filter_map(|slot| self.try_slot(&preamble, slot).transpose());
         let file_key = keys.next().ok_or_else(|| no_key_fits(header))??;
-        if !constant_time_eq_32(&header_mac(&file_key, header, &self.secrets.aad)?, &header.mac) {
+        if !constant_time_eq_32(&header_mac(&file_key, header, &self.aad)?, &header.mac) {
             return Err(FileError::WrongAad.into());
         }
         payload(&file_key, header)
@@ -201,16 +171,16 @@ impl Unlock {
 
     fn try_slot(&self, preamble: &[u8], slot: &Slot) -> Result<Option<Key>> {
         let open = |wrapper: Wrapper| wrapper.open(preamble, slot);
-        Ok(match (slot.kind, &self.secrets.passphrase) {
+        Ok(match (slot.kind, &self.passphrase) {
             (SlotKind::Key, _) => {
-                self.secrets.keys.iter().find_map(|key| open(Wrapper::from_key(key).ok()?))
+                self.keys.iter().find_map(|key| open(Wrapper::from_key(key).ok()?))
             }
             (SlotKind::Passphrase { salt, cost }, Some(passphrase)) => {
                 open(Wrapper::from_passphrase(passphrase, salt, cost)?)
             }
             (SlotKind::Passphrase { .. }, None) => None,
             // An ephemeral key of low order is just another slot that does not open.
-            (SlotKind::Recipient { ephemeral }, _) => (self.identities.iter())
+            (SlotKind::Recipient { ephemeral }, _) => (self.own.identities.iter())
                 .find_map(|identity| open(Wrapper::from_identity(identity, &ephemeral).ok()?)),
         })
     }
@@ -247,7 +217,7 @@ fn payload(file_key: &[u8], header: &Header) -> Result<Payload> {
 
 impl fmt::Debug for Lock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Lock").field("recipients", &self.recipients).finish_non_exhaustive()
+        f.debug_struct("Lock").field("recipients", &self.own.recipients).finish_non_exhaustive()
     }
 }
 

@@ -48,7 +48,7 @@ pub use header::Header;
 pub use input::Input;
 pub use job::{Job, Task};
 pub use key_file::{load_key, load_passphrase, load_recipients, save_key};
-pub use lock::{Lock, Unlock};
+pub use lock::{Lock, Secrets, Unlock};
 pub use output::{Access, Existing, Output};
 pub use reader::Reader;
 pub use slot::{PassphraseCost, SlotKind};
