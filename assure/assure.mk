@@ -1,8 +1,9 @@
 # The evidence for docs/security.md. Included by the Makefile.
 .PHONY: assure assure-quick assure-constant-time assure-timing assure-wiping assure-guard-pages \
-	assure-fuzz assure-mutants assure-deny assure-bindings
+	assure-fuzz assure-handshake assure-mutants assure-deny assure-bindings assure-platforms
 
-assure: assure-quick assure-bindings assure-timing assure-fuzz assure-mutants
+assure: assure-quick assure-bindings assure-timing assure-platforms assure-fuzz assure-handshake \
+	assure-mutants
 
 # The checks that are quick and give the same result each time.
 assure-quick: assure-constant-time assure-wiping assure-guard-pages assure-deny
@@ -54,12 +55,19 @@ assure-fuzz:
 			-max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 -print_final_stats=1 || exit; \
 	done
 
+# It prints its seed, and SEED=N makes the same mutations again.
+assure-handshake: compile
+	MUTATION_SECONDS=$(FUZZ_SECONDS) $(RUN_RUBY) -I zmq/lib zmq/test/mutation_test.rb
+
 # MUTANTS takes more options, such as `--shard 0/4`, `--re Stream` or `--iterate`.
 # RUSTC_BOOTSTRAP lets the test harness stop at the first failure. Status 3 means that a mutant hung,
 # which counts as caught.
 assure-mutants:
 	RUSTC_BOOTSTRAP=1 assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS) || \
 		{ test $$? = 3 && test ! -s "$(CARGO_TARGET_DIR)/mutants.out/missed.txt"; }
+
+assure-platforms:
+	scripts/check-platforms
 
 assure-deny:
 	"$$(scripts/conda-env cargo-deny cargo-deny=0.19)/bin/cargo-deny" --locked --workspace check licenses sources

@@ -60,3 +60,14 @@ jobs:
       - run: cargo run --release --locked -p ccb3 -- --version
       - run: pip install . pytest
       - run: pytest python/tests/test_contract.py python/tests/test_batch.py python/tests/test_keys.py
+
+  windows-gem:
+    runs-on: windows-2025
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ruby/setup-ruby@v1
+        with:
+          ruby-version: "3.4"
+      - run: rustup default 1.95 && rustup target add x86_64-pc-windows-gnu
+      - run: gem build chacha20blake3.gemspec && gem install --local chacha20blake3-*.gem
+      - run: ruby examples/demo.rb

@@ -6,7 +6,9 @@
 require "rbconfig"
 require "shellwords"
 
-abort "The chacha20blake3 gem does not run on Windows. Use WSL." if RUBY_PLATFORM.match?(/mingw|mswin/)
+config = RbConfig::CONFIG
+system_name = config["host_os"]
+abort "On Windows, chacha20blake3 needs RubyInstaller's Ruby and its DevKit." if system_name.include?("mswin")
 
 cargo = ENV.fetch("CARGO", "cargo")
 unless system(cargo, "--version", out: File::NULL)
@@ -14,16 +16,25 @@ unless system(cargo, "--version", out: File::NULL)
 end
 
 quote = ->(word) { word.shellescape.gsub("$", "$$") }
-config = RbConfig::CONFIG
-macos = config["host_os"].include?("darwin")
 
 # A target directory that the user chose is a cache to keep. Our own is removed after the install.
 target = File.expand_path(ENV.fetch("CARGO_TARGET_DIR", "cargo-build"))
-library = File.join(target, "release", "libchacha20blake3_ruby.#{macos ? 'dylib' : 'so'}")
 
 build = [cargo, "rustc", "--release", "--locked", "--manifest-path", File.join(__dir__, "Cargo.toml")]
 build += ["--target-dir", target]
-build += ["--", "-C", "link-arg=-Wl,-undefined,dynamic_lookup"] if macos
+
+case system_name
+when /darwin/
+  build += ["--", "-C", "link-arg=-Wl,-undefined,dynamic_lookup"]
+  library = File.join(target, "release", "libchacha20blake3_ruby.dylib")
+when /mingw/
+  # Rust's default on Windows is Microsoft's toolchain, which this Ruby was not built with.
+  triple = config["host_cpu"] == "aarch64" ? "aarch64-pc-windows-gnullvm" : "x86_64-pc-windows-gnu"
+  build += ["--target", triple]
+  library = File.join(target, triple, "release", "chacha20blake3_ruby.dll")
+else
+  library = File.join(target, "release", "libchacha20blake3_ruby.so")
+end
 
 # Old RubyGems sets sitearchdir only in RbConfig; later ones override it on make's command line.
 File.write("Makefile", <<~MAKE)

@@ -1,11 +1,9 @@
 //! What a `Reader` reads. It is used only by a thread that holds the GVL.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
-use chacha20blake3::file::FileError;
+use chacha20blake3::file::RegularFile;
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{Error, RString, Ruby, Value};
@@ -13,8 +11,7 @@ use magnus::{Error, RString, Ruby, Value};
 use crate::{error, vm};
 
 pub(super) enum Source {
-    /// It keeps its own position, because the kernel's is shared with every forked child.
-    File { file: File, path: PathBuf, position: u64 },
+    File(RegularFile),
     /// A `Source` of `source.rb`, which the caller must keep pinned.
     Io(Opaque<Value>),
 }
@@ -26,19 +23,14 @@ impl Source {
             return Ok(Self::Io(origin.into()));
         }
         let path = PathBuf::try_convert(origin)?;
-        let file = vm::without_gvl(ruby, || File::open(&path).map_err(at(&path)))?;
-        Ok(Self::File { file, path, position: 0 })
+        vm::without_gvl(ruby, || RegularFile::open(path)).map(Self::File)
     }
 }
 
 impl Read for Source {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         in_ruby(|ruby| match self {
-            Self::File { file, path, position } => {
-                let len = vm::without_gvl(ruby, || file.read_at(out, *position).map_err(at(path)))?;
-                *position += len as u64;
-                Ok(len)
-            }
+            Self::File(file) => vm::without_gvl(ruby, || Ok(file.read(out)?)),
             Self::Io(io) => match ruby.get_inner(*io).funcall("read", (out.len(),))? {
                 None => Ok(0),
                 Some(bytes) if vm::len(bytes) > out.len() => Err(Error::new(
@@ -54,15 +46,7 @@ impl Read for Source {
 impl Seek for Source {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         match self {
-            Self::File { file, path, position } => {
-                let (base, offset) = match to {
-                    SeekFrom::Start(base) => (base, 0),
-                    SeekFrom::Current(offset) => (*position, offset),
-                    SeekFrom::End(offset) => (file.metadata().map_err(at(path))?.len(), offset),
-                };
-                *position = base.checked_add_signed(offset).ok_or(ErrorKind::InvalidInput)?;
-                Ok(*position)
-            }
+            Self::File(file) => file.seek(to),
             Self::Io(io) => in_ruby(|ruby| match to {
                 SeekFrom::Start(offset) => ruby.get_inner(*io).funcall("seek", (offset, 0)),
                 SeekFrom::Current(offset) => ruby.get_inner(*io).funcall("seek", (offset, 1)),
@@ -74,8 +58,4 @@ impl Seek for Source {
 
 fn in_ruby<T>(work: impl FnOnce(&Ruby) -> Result<T, Error>) -> io::Result<T> {
     work(&Ruby::get().map_err(io::Error::other)?).map_err(error::through_core)
-}
-
-fn at(path: &Path) -> impl Fn(io::Error) -> chacha20blake3::Error {
-    move |error| FileError::Io { path: Some(path.into()), error }.into()
 }

@@ -1,13 +1,19 @@
 //! Windows and the like: pipes block, and a new file has its directory's access list.
 
 use std::fs::{File, Metadata, OpenOptions};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::Access;
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     File::open(path)
+}
+
+/// With no `fork`, nothing else moves the file's own position.
+pub fn read_at(mut file: &File, out: &mut [u8], position: u64) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(position))?;
+    file.read(out)
 }
 
 pub fn open_direct(path: &Path) -> io::Result<Option<File>> {

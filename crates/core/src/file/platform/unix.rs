@@ -18,6 +18,10 @@ pub fn open_to_read(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(flags).open(path)
 }
 
+pub fn read_at(file: &File, out: &mut [u8], position: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, out, position)
+}
+
 /// Opens a device, a FIFO or another descriptor's file. `None` for a FIFO with no reader yet.
 pub fn open_direct(path: &Path) -> io::Result<Option<File>> {
     let metadata = path.metadata()?;

@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use chacha20blake3::Identity;
@@ -85,6 +85,7 @@ fn a_symlink_is_followed_even_to_a_new_file() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_fifo_is_used_not_replaced_and_a_job_never_blocks_on_it() {
+    use std::os::unix::fs::FileTypeExt;
     let (directory, a, fifo) = scene(&text(3 << 20));
     rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RWXU).unwrap();
     let out = directory.path().join("out");
