@@ -4,37 +4,16 @@ require_relative "chacha20blake3/digest"
 require_relative "blake2b/key"
 
 # The interface of the `blake2b` gem. New code can use {ChaCha20Blake3::Digest::BLAKE2b}.
+#
+# @!method self.hex(input, key = Key.none, out_len = 32)
+#   @param input [String]
+#   @param key [Key]
+#   @param out_len [Integer] 1 to 64 bytes
+#   @return [String] lower-case hex
+# @!method self.bytes(input, key = Key.none, out_len = 32)
+#   Like {hex}.
+#   @return [Array<Integer>]
 class Blake2b
-  Function = ChaCha20Blake3::Digest::BLAKE2b
-  private_constant :Function
-
-  class << self
-    # @param input [String]
-    # @param key [Key]
-    # @param out_len [Integer] 1 to 64 bytes
-    # @return [String] lower-case hex
-    def hex(input, key = Key.none, out_len = 32)
-      check(input, key, out_len)
-      Function.hexdigest(input, key: key.raw, length: out_len)
-    end
-
-    # Like {hex}.
-    #
-    # @return [Array<Integer>]
-    def bytes(input, key = Key.none, out_len = 32)
-      check(input, key, out_len)
-      Function.digest(input, key: key.raw, length: out_len).bytes
-    end
-
-    private
-
-    def check(input, key, out_len)
-      raise ArgumentError, "input must be a String, got #{input.class}" unless input.is_a?(String)
-      raise ArgumentError, "key must be a Blake2b::Key, got #{key.class}" unless key.is_a?(Key)
-      raise ArgumentError, "out_len must be an Integer, got #{out_len.class}" unless out_len.is_a?(Integer)
-    end
-  end
-
   # A length and a key, for any number of inputs.
   #
   # @param out_len [Integer] 1 to 64 bytes
@@ -56,4 +35,8 @@ class Blake2b
     else raise ArgumentError, "representation must be :to_hex or :to_bytes"
     end
   end
+end
+
+module ChaCha20Blake3 # rubocop:disable Style/Documentation -- only here can `Native` be named
+  ::Blake2b.extend(Native::Blake2bGem)
 end

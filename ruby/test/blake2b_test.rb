@@ -26,7 +26,8 @@ class Blake2bTest < TestCase
 
   def test_every_mistake_is_an_argument_error
     long = Key.from_string("k" * 65)
-    [[nil], [1], ["", "key"], ["", nil], ["", long], ["", Key.none, 0], ["", Key.none, 65],
+    [[], ["", Key.none, 1, 1], [nil], [1], ["", Object.new],
+     ["", "key"], ["", nil], ["", long], ["", Key.none, 0], ["", Key.none, 65],
      ["", Key.none, -1], ["", Key.none, 1.0], ["", Key.none, nil]].each do |arguments|
       assert_raises(ArgumentError) { Blake2b.hex(*arguments) }
       assert_raises(ArgumentError) { Blake2b.bytes(*arguments) }

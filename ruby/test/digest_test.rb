@@ -112,6 +112,24 @@ class DigestTest < TestCase
      -> { BLAKE3.new(key: 1) }, -> { BLAKE2b.new(key: false) }].each { assert_raises(TypeError, &_1) }
   end
 
+  def test_the_one_shot_calls_take_arguments_as_a_ruby_method_would
+    text = Struct.new(:to_str).new("abc")
+    assert_equal BLAKE2b.digest("abc", key: "abc"), Class.new(BLAKE2b).digest(text, key: text, length: nil)
+    assert_equal("unknown keyword: :size", argument_error { BLAKE3.digest("", size: 1) })
+    assert_equal('unknown keyword: "key"', argument_error { BLAKE3.hexdigest("", "key" => KEY) })
+    [[], ["", ""], ["", { key: KEY }]].each do |arguments|
+      assert_match(/wrong number/, argument_error { BLAKE3.digest(*arguments) })
+    end
+    assert_match(/wrong number/, argument_error { BLAKE3.digest("", "", key: KEY) })
+    assert_match(/wrong number/, argument_error { BLAKE3.digest(key: KEY) })
+  end
+
+  def test_hex_of_every_length
+    (1..130).each do |length|
+      assert_equal hex(BLAKE3.digest("", length:)), BLAKE3.hexdigest("", length:)
+    end
+  end
+
   def test_threads_that_share_a_digest_lose_no_update
     input = bytes(LARGE)
     digest = BLAKE3.new
@@ -144,6 +162,26 @@ class DigestTest < TestCase
     RUBY
 
     assert_equal BLAKE3.hexdigest("a"), run_script(script)
+  end
+
+  # A collection inside `update` gives the signals time to arrive just before the GVL is released.
+  def test_a_signal_handler_can_use_the_digest_that_it_interrupts
+    assert_equal "true", run_script(<<~RUBY)
+      require "chacha20blake3/digest"
+      digest, input, nothing, started = ChaCha20Blake3::Digest::BLAKE3.new, "x" * #{LARGE}, "", false
+      trap("USR1") { started = digest << nothing }
+      parent = Process.pid
+      sender = fork do
+        200.times { Process.kill("USR1", parent) && sleep(0.001) }
+        sleep(60) && Process.kill("KILL", parent)
+      end
+      sleep 0.001 until started
+      GC.stress = true
+      10.times { digest << input }
+      GC.stress = false
+      Process.kill("KILL", sender) && Process.wait(sender)
+      print digest == digest.class.hexdigest(input * 10)
+    RUBY
   end
 
   def test_ractors_hash

@@ -1,4 +1,6 @@
-//! `ChaCha20Blake3::Native::Hasher`, under `Blake2b` and the classes of `ChaCha20Blake3::Digest`.
+//! `ChaCha20Blake3::Native::Hasher`, under the classes of `ChaCha20Blake3::Digest`.
+
+mod once;
 
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -10,7 +12,7 @@ use magnus::encoding::EncodingCapable;
 use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, TypedData, function, method};
 
-use crate::convert::{frozen, unsigned};
+use crate::convert::unsigned;
 use crate::error::CoreResult;
 use crate::vm::{self, Receiver};
 
@@ -23,16 +25,10 @@ struct Hasher {
 
 type This = Receiver<Hasher>;
 
-/// A digest of up to this many bytes is made on the stack.
-const SHORT_LEN: usize = 64;
-
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     let native: RModule = module.const_get("Native")?;
     let class = native.define_class("Hasher", ruby.class_object())?;
-    let names = Function::ALL.map(|function| frozen(ruby.str_new(function.name())));
-    class.const_set("FUNCTIONS", frozen(ruby.ary_from_iter(names)))?;
     class.define_singleton_method("start", function!(start, 6))?;
-    class.define_singleton_method("once", function!(once, 8))?;
     class.define_singleton_method("same?", function!(same, 2))?;
     class.define_method("copy", method!(copy, 0))?;
     class.define_method("update", method!(update, 1))?;
@@ -40,7 +36,7 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("lengths", method!(lengths, 0))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Hasher::class(ruby);
-    Ok(())
+    once::init(ruby, native)
 }
 
 fn start(
@@ -52,44 +48,12 @@ fn start(
     personal: Option<RString>,
     context: Option<RString>,
 ) -> Result<Hasher, Error> {
-    let request = Request::new(ruby, function, length, [key, salt, personal, context])?;
+    let length = length.map(|length| unsigned(ruby, "length", length)).transpose()?;
+    let strings = [key, salt, personal, context];
+    let request = Request { function: Function::ALL[function], length, strings };
     request.run(ruby, ruby.str_new(""), |function, options, _| {
         hash::Hasher::new(function, options).map(Hasher::new)
     })
-}
-
-#[expect(clippy::too_many_arguments, reason = "a fixed arity is the quickest call from Ruby")]
-fn once(
-    ruby: &Ruby,
-    function: usize,
-    length: Option<Integer>,
-    key: Option<RString>,
-    salt: Option<RString>,
-    personal: Option<RString>,
-    context: Option<RString>,
-    input: RString,
-    hex: bool,
-) -> Result<RString, Error> {
-    let request = Request::new(ruby, function, length, [key, salt, personal, context])?;
-    if request.length.is_some_and(|length| length > SHORT_LEN) {
-        let mut hasher = request
-            .run(ruby, input, |function, options, _| hash::Hasher::new(function, options))?;
-        absorb(ruby, &mut hasher, input)?;
-        return finalize(ruby, &hasher, hex);
-    }
-    let mut digest = [0; 2 * SHORT_LEN];
-    let len = request.run(ruby, input, |function, options, input| {
-        hash::digest_into(function, options, input, &mut digest)
-    })?;
-    let digest = &mut digest[..len << u32::from(hex)];
-    let string = if hex {
-        hash::spread_hex(digest);
-        ruby.enc_str_new(&*digest, ruby.usascii_encoding())
-    } else {
-        ruby.str_from_slice(digest)
-    };
-    zeroize::zeroize_bytes(digest);
-    Ok(string)
 }
 
 fn same(ruby: &Ruby, a: RString, b: RString) -> Result<bool, Error> {
@@ -100,12 +64,20 @@ fn copy(ruby: &Ruby, this: This) -> Result<Hasher, Error> {
     Ok(Hasher::new(this.lock(ruby)?.clone()))
 }
 
+/// The lock is taken only around the hashing. Ruby may run a signal handler or a finalizer just
+/// before it releases the GVL, and one that used this digest would wait for its own thread.
 fn update(ruby: &Ruby, this: This, input: RString) -> Result<(), Error> {
-    let mut state = this.lock(ruby)?;
-    if vm::len(input) >= vm::RELEASE_GVL_FROM {
-        this.updater.store(process::id(), Relaxed);
+    let state = &this.state;
+    loop {
+        drop(this.lock(ruby)?);
+        if vm::len(input) >= vm::RELEASE_GVL_FROM {
+            this.updater.store(process::id(), Relaxed);
+        }
+        let absorb = |input: &[u8]| state.try_lock().map(|mut state| state.update(input)).is_ok();
+        if vm::read(ruby, [input], |[input]| Ok(absorb(input)))? {
+            return Ok(());
+        }
     }
-    absorb(ruby, &mut state, input)
 }
 
 fn digest(ruby: &Ruby, this: This, hex: bool) -> Result<RString, Error> {
@@ -122,8 +94,8 @@ impl Hasher {
         Self { state: state.into(), updater: AtomicU32::new(0) }
     }
 
-    /// Only a large update holds the lock while other threads run. It needs the GVL to finish, so
-    /// we wait in Ruby. (A Ruby `Mutex` would not work in a signal handler.)
+    /// Only a large update holds the lock while other threads run. We wait in Ruby, so that they
+    /// still can. (A Ruby `Mutex` would not work in a signal handler.)
     fn lock(&self, ruby: &Ruby) -> Result<MutexGuard<'_, hash::Hasher>, Error> {
         loop {
             match self.state.try_lock() {
@@ -149,17 +121,6 @@ struct Request {
 }
 
 impl Request {
-    #[inline]
-    fn new(
-        ruby: &Ruby,
-        function: usize,
-        length: Option<Integer>,
-        strings: [Option<RString>; 4],
-    ) -> Result<Self, Error> {
-        let length = length.map(|length| unsigned(ruby, "length", length)).transpose()?;
-        Ok(Self { function: Function::ALL[function], length, strings })
-    }
-
     /// Runs `work` on the options and the bytes of `input`.
     #[inline]
     fn run<T: Send>(
@@ -175,8 +136,9 @@ impl Request {
                 work(function, &Options { length, ..Options::default() }, input)
             });
         }
-        let empty = ruby.str_new("");
-        let [key, salt, personal, context] = self.strings.map(|string| string.unwrap_or(empty));
+        // Any String can stand in for an option that is not given.
+        let filler = self.strings.into_iter().flatten().next().unwrap_or(input);
+        let [key, salt, personal, context] = self.strings.map(|string| string.unwrap_or(filler));
         vm::read(ruby, [key, salt, personal, context, input], |bytes| {
             let [key, salt, personal, context] =
                 std::array::from_fn(|i| given[i].then_some(bytes[i]));
@@ -185,13 +147,6 @@ impl Request {
         })?
         .ok_or_else(|| crate::convert::bad_context(ruby))
     }
-}
-
-fn absorb(ruby: &Ruby, hasher: &mut hash::Hasher, input: RString) -> Result<(), Error> {
-    vm::read(ruby, [input], |[input]| {
-        hasher.update(input);
-        Ok(())
-    })
 }
 
 fn finalize(ruby: &Ruby, hasher: &hash::Hasher, hex: bool) -> Result<RString, Error> {

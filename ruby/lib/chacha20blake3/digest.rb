@@ -21,19 +21,11 @@ module ChaCha20Blake3
       private_constant :Hasher, :FILE_PIECE
 
       class << self
-        # The options are spelt out, because a `**options` Hash would double the cost of a short call.
-        # rubocop:disable Metrics/ParameterLists
+        # @!method digest(string, length: nil, key: nil, salt: nil, personal: nil, context: nil)
+        #   @return [String] BINARY
 
-        # @return [String] BINARY
-        def digest(string, length: nil, key: nil, salt: nil, personal: nil, context: nil)
-          Hasher.once(self::FUNCTION, length, key, salt, personal, context, string, false)
-        end
-
-        # @return [String] lower-case hex
-        def hexdigest(string, length: nil, key: nil, salt: nil, personal: nil, context: nil)
-          Hasher.once(self::FUNCTION, length, key, salt, personal, context, string, true)
-        end
-        # rubocop:enable Metrics/ParameterLists
+        # @!method hexdigest(string, length: nil, key: nil, salt: nil, personal: nil, context: nil)
+        #   @return [String] lower-case hex
 
         # @return [String] Base64, with padding
         def base64digest(...) = [digest(...)].pack("m0")
@@ -134,6 +126,9 @@ module ChaCha20Blake3
     # A digest of any length, by default 32 bytes. Large inputs use {ChaCha20Blake3.threads}.
     class BLAKE3 < Base; end
 
-    Native::Hasher::FUNCTIONS.each_with_index { |name, index| const_get(name).const_set(:FUNCTION, index) }
+    %i[BLAKE2b BLAKE2s BLAKE2bp BLAKE2sp BLAKE3].each do |name|
+      one_shot = Native.const_get(name)
+      const_get(name).extend(one_shot).const_set(:FUNCTION, one_shot::FUNCTION)
+    end
   end
 end

@@ -17,9 +17,9 @@ use std::fmt;
 use blake2b_simd::blake2bp;
 use blake2s_simd::blake2sp;
 use constant_time_eq::constant_time_eq;
-use zeroize::optimization_barrier;
+use zeroize::{Zeroizing, optimization_barrier};
 
-use crate::error::{Error, Result, check_key, check_range, room};
+use crate::error::{Error, Result, check_key, check_range, exactly, room};
 use crate::wiped_vec::WipedVec;
 use parallel::Blake3;
 
@@ -114,8 +114,10 @@ impl Options<'_> {
 macro_rules! params {
     ($options:expr, $len:expr, $module:ident $(, $option:ident)*) => {{
         let mut params = Wiped($module::Params::new());
-        params.0.hash_length($len).key($options.key.unwrap_or_default())
-            $(.$option($options.$option.unwrap_or_default()))*;
+        params.0.hash_length($len);
+        $(if let Some(value) = $options.$option {
+            params.0.$option(value);
+        })*
         params
     }};
 }
@@ -131,16 +133,20 @@ pub fn digest_into(
 ) -> Result<usize> {
     let len = options.check(function)?;
     let out = room(out, len)?;
-    let is_plain = options.key.is_none() && options.context.is_none() && len <= 32;
     match function {
         Function::Blake2b => out.copy_from_slice(
-            params!(options, len, blake2b_simd, salt, personal).0.hash(input).as_bytes(),
+            params!(options, len, blake2b_simd, key, salt, personal).0.hash(input).as_bytes(),
         ),
         Function::Blake2s => out.copy_from_slice(
-            params!(options, len, blake2s_simd, salt, personal).0.hash(input).as_bytes(),
+            params!(options, len, blake2s_simd, key, salt, personal).0.hash(input).as_bytes(),
         ),
-        Function::Blake3 if is_plain && input.len() <= parallel::MIN_SHARE => {
-            out.copy_from_slice(&blake3::hash(input).as_bytes()[..len]);
+        Function::Blake3 if len <= 32 && input.len() <= parallel::MIN_SHARE => {
+            let digest = Zeroizing::new(match (options.key, options.context) {
+                (Some(key), _) => blake3::keyed_hash(exactly("key", key)?, input).into(),
+                (_, Some(context)) => blake3::derive_key(context, input),
+                _ => blake3::hash(input).into(),
+            });
+            out.copy_from_slice(&digest[..len]);
         }
         _ => {
             let mut hasher = Hasher::new(function, options)?;
@@ -156,8 +162,17 @@ pub fn digest_into(
 pub fn spread_hex(bytes: &mut [u8]) {
     // Arithmetic and not a table, since a digest may be a key.
     let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
-    for i in (0..bytes.len() / 2).rev() {
-        (bytes[2 * i], bytes[2 * i + 1]) = (digit(bytes[i] >> 4), digit(bytes[i] & 15));
+    let digits = |byte: u8| [digit(byte >> 4), digit(byte & 15)];
+    // From the end, so that nothing is overwritten before it is read. A whole piece is one vector.
+    const PIECE: usize = 16;
+    let whole = bytes.len() / 2 / PIECE;
+    for i in (whole * PIECE..bytes.len() / 2).rev() {
+        bytes.as_chunks_mut().0[i] = digits(bytes[i]);
+    }
+    for i in (0..whole).rev() {
+        let piece: [u8; PIECE] = bytes.as_chunks().0[i];
+        let pairs = bytes[2 * PIECE * i..][..2 * PIECE].as_chunks_mut().0;
+        pairs.iter_mut().zip(piece).for_each(|(pair, byte)| *pair = digits(byte));
     }
 }
 
@@ -187,10 +202,10 @@ impl Hasher {
             ($($params:tt)*) => { Box::new(Wiped(params!(options, len, $($params)*).0.to_state())) };
         }
         let state = match function {
-            Function::Blake2b => State::Blake2b(start!(blake2b_simd, salt, personal)),
-            Function::Blake2s => State::Blake2s(start!(blake2s_simd, salt, personal)),
-            Function::Blake2bp => State::Blake2bp(start!(blake2bp)),
-            Function::Blake2sp => State::Blake2sp(start!(blake2sp)),
+            Function::Blake2b => State::Blake2b(start!(blake2b_simd, key, salt, personal)),
+            Function::Blake2s => State::Blake2s(start!(blake2s_simd, key, salt, personal)),
+            Function::Blake2bp => State::Blake2bp(start!(blake2bp, key)),
+            Function::Blake2sp => State::Blake2sp(start!(blake2sp, key)),
             Function::Blake3 => State::Blake3(WipedVec::from_iter([Blake3::new(
                 options.key.and_then(|key| key.try_into().ok()),
                 options.context,
