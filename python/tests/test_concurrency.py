@@ -71,6 +71,19 @@ def test_a_message_that_changes_under_us_opens_right_or_not_at_all(cipher, nonce
                 assert cipher.decrypt(nonce, message) == LARGE
 
 
+def test_a_message_that_changes_in_a_batch_opens_right_or_not_at_all():
+    plaintexts = [LARGE[:4000]] * 32
+    sealed = list(map(bytearray, CIPHER.seal_many(plaintexts)))
+
+    def flip():
+        sealed[20][2000] ^= 1
+
+    with meanwhile(flip):
+        for _ in range(60):
+            with contextlib.suppress(DecryptionError):
+                assert CIPHER.open_many(sealed) == plaintexts
+
+
 def test_a_nonce_that_changes_under_us_opens_right_or_not_at_all(cipher, nonce):
     message, changing = cipher.encrypt(nonce, LARGE), bytearray(nonce)
 

@@ -5,7 +5,7 @@ require_relative "chacha20blake3/errors"
 # The extension fits one minor version of Ruby, and RubyGems may keep it outside this directory.
 require "chacha20blake3/#{RUBY_VERSION[/\A\d+\.\d+/]}/chacha20blake3"
 require_relative "chacha20blake3/key_holder"
-require_relative "chacha20blake3/batches"
+require_relative "chacha20blake3/sealing"
 require_relative "chacha20blake3/cipher"
 require_relative "chacha20blake3/keyring"
 require_relative "chacha20blake3/stream"

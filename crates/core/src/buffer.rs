@@ -17,6 +17,7 @@ impl<'a> Source<'a> {
     /// Each byte is read only once: the work is done on a copy in the output, so what is decrypted
     /// is exactly what was authenticated.
     #[cfg(feature = "std")]
+    #[inline]
     pub fn volatile(bytes: &'a [u8]) -> Self {
         Self { bytes, volatile: true }
     }

@@ -5,7 +5,7 @@ use core::fmt;
 use crate::batch::{self, Aads, Item, Message};
 use crate::buffer::{Source, collect, take};
 use crate::error::{Error, Result, room};
-use crate::{Algorithm, Cipher, Decryption};
+use crate::{Algorithm, Cipher, Decryption, Sealer};
 
 const ID_SIZE: usize = 4;
 
@@ -74,6 +74,7 @@ impl Keyring {
     }
 
     /// How much longer a sealed message is than its plaintext, in bytes.
+    #[inline]
     pub fn overhead(&self) -> usize {
         ID_SIZE + self.ciphers[self.current].1.overhead()
     }
@@ -118,12 +119,7 @@ impl Keyring {
         plaintexts: &[impl AsRef<[u8]>],
         aads: impl Into<Aads<'a>>,
     ) -> Result<Vec<Vec<u8>>> {
-        batch::collect(
-            plaintexts,
-            aads.into(),
-            |len| len + self.overhead(),
-            |items| self.seal_many_into(items),
-        )
+        Sealer::Keyring(self).seal_many(plaintexts, aads)
     }
 
     /// Opens each message under whichever key sealed it, like [`Cipher::open_many`].
@@ -132,12 +128,7 @@ impl Keyring {
         sealed: &[impl AsRef<[u8]>],
         aads: impl Into<Aads<'a>>,
     ) -> Result<Vec<Vec<u8>>> {
-        batch::collect(
-            sealed,
-            aads.into(),
-            |len| len.saturating_sub(self.overhead()),
-            |items| self.open_many_into(items),
-        )
+        Sealer::Keyring(self).open_many(sealed, aads)
     }
 
     /// Like [`Cipher::seal_many_into`].

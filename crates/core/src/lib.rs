@@ -55,6 +55,8 @@ mod key_text;
 mod keyring;
 mod os;
 mod primitives;
+#[cfg(feature = "std")]
+mod sealer;
 mod settings;
 mod simd;
 mod stream;
@@ -83,6 +85,8 @@ pub use key_text::{KeyError, KeyKind, decode_key, encode_key};
 pub use keyring::Keyring;
 #[cfg(feature = "std")]
 pub use os::{allow_huge_pages, prepare_output};
+#[cfg(feature = "std")]
+pub use sealer::Sealer;
 pub use settings::backend;
 pub use simd::Backend;
 pub use stream::Stream;

@@ -1,13 +1,13 @@
 //! `chacha20blake3.Cipher`.
 
-use chacha20blake3::Buffer;
+use chacha20blake3::{Buffer, Sealer};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
-use crate::batch::Batch;
 use crate::call;
 use crate::convert::Named;
 use crate::memory::{self, Input, Output, Transfer, new_bytes, new_bytes_with};
+use crate::sealing::{self, Batch};
 
 /// A key, ready to encrypt and decrypt. Threads can share it.
 ///
@@ -64,9 +64,7 @@ impl Cipher {
         plaintext: Input<'_>,
         aad: Input<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (plaintext, aad) = (plaintext.source(), &*aad);
-        let len = self.nonce_size() + plaintext.len() + self.tag_size();
-        new_bytes(py, len, aad, |out| self.0.seal_into(plaintext, aad, out))
+        sealing::seal(py, Sealer::Cipher(&self.0), plaintext, aad)
     }
 
     /// Return the plaintext of a result of `seal`, or raise DecryptionError.
@@ -78,9 +76,7 @@ impl Cipher {
         sealed: Input<'_>,
         aad: Input<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (sealed, aad) = (sealed.source(), &*aad);
-        let len = sealed.len().saturating_sub(self.nonce_size() + self.tag_size());
-        new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+        sealing::open(py, Sealer::Cipher(&self.0), sealed, aad)
     }
 
     /// Return a list with `seal` of each plaintext. On short messages it is far faster than a loop.
@@ -94,8 +90,7 @@ impl Cipher {
         aad: Input<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: plaintexts, aad, aads }
-            .seal(self.0.overhead(), &|items| self.0.seal_many_into(items))
+        Batch { messages: plaintexts, aad, aads }.seal(Sealer::Cipher(&self.0))
     }
 
     /// Return a list with `open` of each message, or raise DecryptionError with the first bad `index`.
@@ -107,8 +102,7 @@ impl Cipher {
         aad: Input<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: sealed, aad, aads }
-            .open(self.0.overhead(), &|items| self.0.open_many_into(items))
+        Batch { messages: sealed, aad, aads }.open(Sealer::Cipher(&self.0))
     }
 
     /// Return `ciphertext + tag`. The nonce must never be used again with this key.

@@ -1,12 +1,13 @@
 //! `chacha20blake3.Keyring`.
 
+use chacha20blake3::Sealer;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyMapping};
 
-use crate::batch::Batch;
 use crate::call;
 use crate::convert::{Int, Named};
-use crate::memory::{Input, new_bytes};
+use crate::memory::Input;
+use crate::sealing::{self, Batch};
 
 /// Several keys under numbers, so that one can replace another without downtime.
 ///
@@ -58,9 +59,7 @@ impl Keyring {
         plaintext: Input<'_>,
         aad: Input<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (plaintext, aad) = (plaintext.source(), &*aad);
-        let len = plaintext.len() + self.0.overhead();
-        new_bytes(py, len, aad, |out| self.0.seal_into(plaintext, aad, out))
+        sealing::seal(py, Sealer::Keyring(&self.0), plaintext, aad)
     }
 
     /// Return the plaintext of a result of `seal`.
@@ -74,9 +73,7 @@ impl Keyring {
         sealed: Input<'_>,
         aad: Input<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (sealed, aad) = (sealed.source(), &*aad);
-        let len = sealed.len().saturating_sub(self.0.overhead());
-        new_bytes(py, len, aad, |out| self.0.begin_open(sealed, aad)?.finish_into(out))
+        sealing::open(py, Sealer::Keyring(&self.0), sealed, aad)
     }
 
     /// Like `Cipher.seal_many`, under the current key.
@@ -88,8 +85,7 @@ impl Keyring {
         aad: Input<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: plaintexts, aad, aads }
-            .seal(self.0.overhead(), &|items| self.0.seal_many_into(items))
+        Batch { messages: plaintexts, aad, aads }.seal(Sealer::Keyring(&self.0))
     }
 
     /// Like `Cipher.open_many`, each message under whichever key sealed it.
@@ -101,8 +97,7 @@ impl Keyring {
         aad: Input<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: sealed, aad, aads }
-            .open(self.0.overhead(), &|items| self.0.open_many_into(items))
+        Batch { messages: sealed, aad, aads }.open(Sealer::Keyring(&self.0))
     }
 
     /// Whether a message names a key other than the current one. Only `open` authenticates it.

@@ -1,6 +1,5 @@
 //! `chacha20blake3._native`. Doc comments on what it exports are the Python docstrings.
 
-mod batch;
 mod blocks;
 mod call;
 mod cipher;
@@ -10,6 +9,7 @@ mod functions;
 mod hazmat;
 mod keyring;
 mod memory;
+mod sealing;
 mod secrets;
 mod stream;
 

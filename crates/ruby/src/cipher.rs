@@ -3,14 +3,13 @@
 use chacha20blake3::Buffer;
 use magnus::prelude::*;
 use magnus::typed_data::Obj;
-use magnus::{Error, RArray, RClass, RModule, RString, Ruby, TypedData, method};
+use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
 
-use crate::batch;
 use crate::convert;
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Cipher", free_immediately, frozen_shareable, size)]
-struct Cipher(chacha20blake3::Cipher);
+pub(crate) struct Cipher(pub chacha20blake3::Cipher);
 
 type This = Receiver<Cipher>;
 
@@ -21,10 +20,6 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("key_size", method!(|this: This| this.0.key_size(), 0))?;
     class.define_method("nonce_size", method!(|this: This| this.0.nonce_size(), 0))?;
     class.define_method("tag_size", method!(|this: This| this.0.tag_size(), 0))?;
-    class.define_private_method("native_seal", method!(seal, 2))?;
-    class.define_private_method("native_open", method!(open, 2))?;
-    class.define_private_method("native_seal_many", method!(seal_many, 3))?;
-    class.define_private_method("native_open_many", method!(open_many, 3))?;
     class.define_private_method("native_encrypt", method!(encrypt, 3))?;
     class.define_private_method("native_decrypt", method!(decrypt, 3))?;
     class.define_private_method("native_encrypt_detached", method!(encrypt_detached, 3))?;
@@ -42,57 +37,6 @@ fn new(ruby: &Ruby, class: RClass, key: RString, algorithm: RString) -> Result<O
     key.freeze();
     object.freeze();
     Ok(object)
-}
-
-fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
-    let cipher = &this.0;
-    let len = cipher.nonce_size() + vm::len(plaintext) + cipher.tag_size();
-    let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
-        cipher.seal_into(plaintext, aad, out)
-    })?;
-    Ok(sealed)
-}
-
-fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
-    vm::decrypt(ruby, &this.0, [sealed, aad], |cipher, [sealed, aad]| {
-        cipher.begin_open(sealed, aad)
-    })
-}
-
-fn seal_many(
-    ruby: &Ruby,
-    this: This,
-    plaintexts: RArray,
-    aad: RString,
-    aads: Option<RArray>,
-) -> Result<RArray, Error> {
-    let cipher = &this.0;
-    batch::run(
-        ruby,
-        plaintexts,
-        aad,
-        aads,
-        |len| len + cipher.overhead(),
-        |items| cipher.seal_many_into(items),
-    )
-}
-
-fn open_many(
-    ruby: &Ruby,
-    this: This,
-    sealed: RArray,
-    aad: RString,
-    aads: Option<RArray>,
-) -> Result<RArray, Error> {
-    let cipher = &this.0;
-    batch::run(
-        ruby,
-        sealed,
-        aad,
-        aads,
-        |len| len.saturating_sub(cipher.overhead()),
-        |items| cipher.open_many_into(items),
-    )
 }
 
 fn encrypt(

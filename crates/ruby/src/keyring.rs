@@ -3,14 +3,13 @@
 use magnus::prelude::*;
 use magnus::r_hash::ForEach;
 use magnus::typed_data::Obj;
-use magnus::{Error, Integer, RArray, RClass, RHash, RModule, RString, Ruby, TypedData, method};
+use magnus::{Error, Integer, RClass, RHash, RModule, RString, Ruby, TypedData, method};
 
-use crate::batch;
 use crate::vm::{self, Receiver};
 use crate::{convert, error};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Keyring", free_immediately, frozen_shareable, size)]
-struct Keyring(chacha20blake3::Keyring);
+pub(crate) struct Keyring(pub chacha20blake3::Keyring);
 
 type This = Receiver<Keyring>;
 
@@ -20,10 +19,6 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("algorithm", method!(|this: This| this.0.algorithm().name(), 0))?;
     class.define_method("current", method!(|this: This| this.0.current(), 0))?;
     class.define_method("ids", method!(|this: This| this.0.ids().collect::<Vec<_>>(), 0))?;
-    class.define_private_method("native_seal", method!(seal, 2))?;
-    class.define_private_method("native_open", method!(open, 2))?;
-    class.define_private_method("native_seal_many", method!(seal_many, 3))?;
-    class.define_private_method("native_open_many", method!(open_many, 3))?;
     class.define_private_method("native_stale?", method!(is_stale, 1))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Keyring::class(ruby);
@@ -50,55 +45,6 @@ fn new(
     let ring =
         error::call(ruby, || chacha20blake3::Keyring::with_algorithm(algorithm, keys, current))?;
     Ok(convert::frozen(ruby.obj_wrap_as(Keyring(ring), class)))
-}
-
-fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
-    let ring = &this.0;
-    let len = vm::len(plaintext) + ring.overhead();
-    let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
-        ring.seal_into(plaintext, aad, out)
-    })?;
-    Ok(sealed)
-}
-
-fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
-    vm::decrypt(ruby, &this.0, [sealed, aad], |ring, [sealed, aad]| ring.begin_open(sealed, aad))
-}
-
-fn seal_many(
-    ruby: &Ruby,
-    this: This,
-    plaintexts: RArray,
-    aad: RString,
-    aads: Option<RArray>,
-) -> Result<RArray, Error> {
-    let ring = &this.0;
-    batch::run(
-        ruby,
-        plaintexts,
-        aad,
-        aads,
-        |len| len + ring.overhead(),
-        |items| ring.seal_many_into(items),
-    )
-}
-
-fn open_many(
-    ruby: &Ruby,
-    this: This,
-    sealed: RArray,
-    aad: RString,
-    aads: Option<RArray>,
-) -> Result<RArray, Error> {
-    let ring = &this.0;
-    batch::run(
-        ruby,
-        sealed,
-        aad,
-        aads,
-        |len| len.saturating_sub(ring.overhead()),
-        |items| ring.open_many_into(items),
-    )
 }
 
 fn is_stale(ruby: &Ruby, this: This, sealed: RString) -> Result<bool, Error> {

@@ -1,11 +1,10 @@
 //! The native half of the `chacha20blake3` gem.
 //!
-//! Every method here has a fixed arity and no defaults. The public methods in `ruby/lib` add the
-//! keywords, because Ruby parses them several times faster than its C API does.
+//! But for the one-shot hashes, every method here has a fixed arity and no defaults. The public
+//! methods in `ruby/lib` add the keywords, because Ruby parses them faster than its C API does.
 
 #![expect(missing_docs, reason = "`magnus::init` generates the one public item")]
 
-mod batch;
 mod cipher;
 mod convert;
 mod digest;
@@ -15,6 +14,7 @@ mod functions;
 mod hazmat;
 mod identity;
 mod keyring;
+mod sealing;
 mod stream;
 #[allow(unsafe_code)]
 mod vm;
@@ -40,6 +40,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     functions::init(ruby, module)?;
     digest::init(ruby, module)?;
     hazmat::init(ruby, module)?;
+    sealing::init(module)?;
     cipher::init(ruby, module)?;
     keyring::init(ruby, module)?;
     identity::init(ruby, module)?;

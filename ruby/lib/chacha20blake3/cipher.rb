@@ -20,34 +20,13 @@ module ChaCha20Blake3
   #   @return [Integer] the length of a tag
   class Cipher
     include KeyHolder
-    include Batches
+    include Sealing
 
     # @param key [String] 32 secret bytes, or 16 for "aes-128-gcm"; this call freezes the String
     # @param algorithm [String] one of `ALGORITHMS`
     # @return [Cipher]
     # @raise [ArgumentError] if the key has another length, or the algorithm is unknown
     def self.new(key, algorithm: DEFAULT_ALGORITHM) = native_new(key, algorithm)
-
-    # Encrypts under a fresh random nonce, which becomes part of the result.
-    #
-    # @param plaintext [String]
-    # @param aad [String] associated data: authenticated, but neither encrypted nor stored
-    # @return [String] the nonce, the ciphertext and the tag
-    # @raise [ArgumentError] with AES-GCM or "chacha20-poly1305", whose random nonces are safe for
-    #   only 2**32 messages
-    def seal(plaintext, aad: "") = native_seal(plaintext, aad)
-
-    # Checks and decrypts a result of {#seal}.
-    #
-    # @param sealed [String]
-    # @param aad [String] the associated data that the message was sealed with
-    # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
-    # @return [String] the plaintext
-    # @raise [DecryptionError] if the message is not genuine
-    def open(sealed, aad: "", encoding: nil)
-      plaintext = native_open(sealed, aad)
-      encoding ? plaintext.force_encoding(encoding) : plaintext
-    end
 
     # Encrypts under a nonce of your choice. Two messages under one key and nonce reveal each other,
     # so prefer {#seal} or a {Stream}.

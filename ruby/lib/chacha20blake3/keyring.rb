@@ -16,7 +16,7 @@ module ChaCha20Blake3
   #   @return [Array<Integer>] the ids of all its keys, in ascending order
   class Keyring
     include KeyHolder
-    include Batches
+    include Sealing
 
     # @param keys [Hash{Integer => String}] keys by id, from 0 to 2**32 - 1; they are copied
     # @param current [Integer] the id of the key to seal with
@@ -24,22 +24,6 @@ module ChaCha20Blake3
     # @return [Keyring]
     # @raise [ArgumentError] if a key, an id or the algorithm will not do
     def self.new(keys, current:, algorithm: DEFAULT_ALGORITHM) = native_new(keys, current, algorithm)
-
-    # Encrypts under the current key and a fresh random nonce.
-    #
-    # @param (see Cipher#seal)
-    # @return [String] the key's id in four bytes, the nonce, the ciphertext and the tag
-    def seal(plaintext, aad: "") = native_seal(plaintext, aad)
-
-    # Checks and decrypts a result of {#seal}, under the key that it names.
-    #
-    # @param (see Cipher#open)
-    # @return [String] the plaintext
-    # @raise [DecryptionError] if the message is not genuine, or names a key that is not here
-    def open(sealed, aad: "", encoding: nil)
-      plaintext = native_open(sealed, aad)
-      encoding ? plaintext.force_encoding(encoding) : plaintext
-    end
 
     # Whether a message names a key other than the current one. Only {#open} authenticates it.
     #

@@ -2,9 +2,9 @@
 
 mod schedule;
 
-use crate::Cipher;
 use crate::buffer::Source;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::{Cipher, Sealer};
 pub(crate) use schedule::{Message, open, seal};
 
 /// The associated data of a batch. A `&[u8]` or a byte string converts to [`Aads::Same`].
@@ -52,26 +52,16 @@ impl Cipher {
         plaintexts: &[impl AsRef<[u8]>],
         aads: impl Into<Aads<'a>>,
     ) -> Result<Vec<Vec<u8>>> {
-        collect(
-            plaintexts,
-            aads.into(),
-            |len| len + self.overhead(),
-            |items| self.seal_many_into(items),
-        )
+        Sealer::Cipher(self).seal_many(plaintexts, aads)
     }
 
-    /// [Opens](Self::open) each message, or fails with [`Error::Batch`] for the first bad one.
+    /// [Opens](Self::open) each message, or fails with [`Error::Batch`](crate::Error::Batch) for the first bad one.
     pub fn open_many<'a>(
         &self,
         sealed: &[impl AsRef<[u8]>],
         aads: impl Into<Aads<'a>>,
     ) -> Result<Vec<Vec<u8>>> {
-        collect(
-            sealed,
-            aads.into(),
-            |len| len.saturating_sub(self.overhead()),
-            |items| self.open_many_into(items),
-        )
+        Sealer::Cipher(self).open_many(sealed, aads)
     }
 
     /// Like [`seal_many`](Self::seal_many), into the items' own outputs.
@@ -90,32 +80,6 @@ impl Cipher {
         });
         all_or_nothing(result, items)
     }
-}
-
-/// Makes a `Vec` for each input's result, and has `fill` write them.
-pub(crate) fn collect(
-    inputs: &[impl AsRef<[u8]>],
-    aads: Aads<'_>,
-    output_len: impl Fn(usize) -> usize,
-    fill: impl FnOnce(&mut [Item<'_>]) -> Result<()>,
-) -> Result<Vec<Vec<u8>>> {
-    let aad = |index: usize| match aads {
-        Aads::Same(aad) => aad,
-        Aads::Each(aads) => aads[index],
-    };
-    if let Aads::Each(aads) = aads
-        && aads.len() != inputs.len()
-    {
-        return Err(Error::AadCount { messages: inputs.len(), actual: aads.len() });
-    }
-    let mut outputs: Vec<_> =
-        inputs.iter().map(|input| vec![0; output_len(input.as_ref().len())]).collect();
-    let items = inputs.iter().zip(&mut outputs).enumerate().map(|(index, (input, output))| {
-        crate::prepare_output(output);
-        Item { input: input.into(), aad: aad(index), output }
-    });
-    fill(&mut items.collect::<Vec<_>>())?;
-    Ok(outputs)
 }
 
 /// Zeroes every output if `result` is a failure.

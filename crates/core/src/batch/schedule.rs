@@ -2,7 +2,7 @@
 
 use super::Item;
 use crate::aead::chacha20_blake3_lanes::{Group, mac_blocks};
-use crate::buffer::{Buffer, Source};
+use crate::buffer::{Buffer, Source, copy_bytes};
 use crate::error::{Error, Result, check_len};
 use crate::{Cipher, KEY_SIZE, Key, NONCE_SIZE, TAG_SIZE, hazmat, threads};
 
@@ -30,7 +30,7 @@ impl<'a> Message<'a> {
     #[inline]
     pub fn new(cipher: &'a Cipher, input: Source<'a>, aad: &'a [u8], output: &'a mut [u8]) -> Self {
         let blocks = mac_blocks(input.len().min(output.len()), aad.len());
-        let fits = blocks <= MAX_LANE_BLOCKS && !input.volatile && cipher.as_blake3().is_some();
+        let fits = blocks <= MAX_LANE_BLOCKS && cipher.as_blake3().is_some();
         Self { index: 0, lane_blocks: if fits { blocks } else { 0 }, cipher, input, aad, output }
     }
 
@@ -42,11 +42,13 @@ impl<'a> Message<'a> {
         self.cipher.as_blake3().expect("only ChaCha20-BLAKE3 goes in lanes").1
     }
 
-    /// The nonce, ciphertext and tag of a sealed message in a lane.
-    fn sealed(&self) -> (&'a [u8], &'a [u8], &'a [u8; TAG_SIZE]) {
-        let (nonce, rest) = self.input.bytes.split_at(NONCE_SIZE);
-        let (ciphertext, tag) = rest.split_last_chunk().expect("the length has been checked");
-        (nonce, ciphertext, tag)
+    /// The ciphertext of a sealed message in a lane, as it lies in the input.
+    fn ciphertext(&self) -> &'a [u8] {
+        &self.input.bytes[NONCE_SIZE..][..self.output.len()]
+    }
+
+    fn tag(&self) -> &'a [u8; TAG_SIZE] {
+        self.input.bytes.last_chunk().expect("the length has been checked")
     }
 }
 
@@ -77,11 +79,10 @@ pub(crate) fn open<'a, 'b>(
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
 ) -> Result<()> {
     run(items, open_one, open_group, |item| {
-        check_len(
-            "output",
-            item.input.len().checked_sub(overhead).ok_or(Error::Decryption)?,
-            item.output,
-        )?;
+        let Some(len) = item.input.len().checked_sub(overhead) else {
+            return Err(Error::Decryption);
+        };
+        check_len("output", len, item.output)?;
         prepare(item)
     })
 }
@@ -165,6 +166,7 @@ fn open_one(message: &mut Message<'_>) -> Result<()> {
     message.cipher.decrypt_into(&nonce, rest, message.aad, message.output).map(drop)
 }
 
+/// The tag covers the output, so an input that changes meanwhile still gives a genuine message.
 fn seal_group(group: &mut Group, messages: &mut [Message<'_>]) -> Option<Failure> {
     group.derive(messages.iter().map(|message| (message.key(), &message.output[..NONCE_SIZE])));
     group.apply(
@@ -183,18 +185,26 @@ fn seal_group(group: &mut Group, messages: &mut [Message<'_>]) -> Option<Failure
     None
 }
 
+/// A volatile ciphertext is copied to the output, and both checked and decrypted there.
 fn open_group(group: &mut Group, messages: &mut [Message<'_>]) -> Option<Failure> {
-    group.derive(messages.iter().map(|message| (message.key(), message.sealed().0)));
-    group.authenticate(messages.iter().map(|message| (message.sealed().1, message.aad)));
+    group.derive(messages.iter().map(|message| (message.key(), &message.input[..NONCE_SIZE])));
+    group.authenticate(messages.iter_mut().map(|message| {
+        if !message.input.volatile {
+            return (message.ciphertext(), message.aad);
+        }
+        copy_bytes(message.ciphertext(), message.output);
+        (&*message.output, message.aad)
+    }));
     let forged = messages
         .iter()
         .enumerate()
-        .filter(|(lane, message)| !group.is_authentic(*lane, message.sealed().2));
+        .filter(|(lane, message)| !group.is_authentic(*lane, message.tag()));
     if let Some(index) = forged.map(|(_, message)| message.index).min() {
         return Some((index, Error::Decryption));
     }
-    group.apply(
-        messages.iter_mut().map(|message| Buffer::prefix(message.sealed().1, message.output)),
-    );
+    group.apply(messages.iter_mut().map(|message| match message.input.volatile {
+        true => message.output.into(),
+        false => Buffer::prefix(message.ciphertext(), message.output),
+    }));
     None
 }

@@ -110,6 +110,26 @@ fn a_failure_zeroes_every_output() {
 }
 
 #[test]
+fn volatile_messages_share_lanes_with_the_others() {
+    let cipher = cipher();
+    let many = |inputs: &[Vec<u8>], len: fn(usize) -> usize, call: fn(_, &mut [Item<'_>]) -> _| {
+        let mut outputs: Vec<_> = inputs.iter().map(|input| vec![1; len(input.len())]).collect();
+        let items = inputs.iter().zip(&mut outputs).enumerate().map(|(i, (input, output))| {
+            let input = if i % 3 == 0 { input.into() } else { Source::volatile(input) };
+            Item { input, aad: b"aad", output }
+        });
+        let result: Result<(), Error> = call(&cipher, &mut items.collect::<Vec<_>>());
+        result.map(|()| outputs)
+    };
+    let texts: Vec<_> = (0..1200).map(|len| random(&mut Rng::with_seed(3), len)).collect();
+    let mut sealed = many(&texts, |len| len + 56, Cipher::seal_many_into).unwrap();
+    assert!(cipher.open_many(&sealed, b"aad").unwrap() == texts);
+    assert!(many(&sealed, |len| len - 56, Cipher::open_many_into).unwrap() == texts);
+    sealed[100][30] ^= 1;
+    assert_eq!(bad_index(many(&sealed, |len| len - 56, Cipher::open_many_into)), 100);
+}
+
+#[test]
 fn a_keyring_opens_a_mix_of_keys_in_one_batch() {
     let ring = |current| Keyring::new([(1, &[1; 32][..]), (2, &[2; 32])], current).unwrap();
     let (texts, aads): (Vec<_>, Vec<_>) =

@@ -1,12 +1,11 @@
 //! Lending the bytes of many Strings at once.
 
 use std::ffi::c_long;
-use std::ops::Range;
 use std::{ptr, slice};
 
 use chacha20blake3::{Item, Source};
 use magnus::rb_sys::{AsRawValue, protect};
-use magnus::{Error, RArray, RString, Ruby};
+use magnus::{Error, RArray, RString, Ruby, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR};
 
 use super::{RELEASE_GVL_FROM, bytes_of, is_locked, len, write};
@@ -49,19 +48,18 @@ impl Batch {
         work: impl FnOnce(&mut [Item<'_>]) -> CoreResult<()> + Send,
     ) -> Result<(), Error> {
         let (first, mut cost) = (self.results.len(), 0);
-        let end = (first..self.inputs.len()).find(|&index| {
-            cost += FIXED_COST + self.message(index).map(len).iter().sum::<usize>();
-            cost >= RELEASE_GVL_FROM
-        });
-        if end != Some(first) {
-            return self.step_with_gvl(
-                ruby,
-                first..end.unwrap_or(self.inputs.len()),
-                output_len,
-                work,
-            );
+        let mut lens = Vec::with_capacity((RELEASE_GVL_FROM / FIXED_COST).min(self.inputs.len()));
+        // SAFETY: nothing in this block calls Ruby.
+        let message = unsafe {
+            lens.extend(self.messages(first).map_while(|[input, aad]| {
+                cost += FIXED_COST + len(input) + len(aad);
+                (cost < RELEASE_GVL_FROM).then(|| output_len(len(input)) as c_long)
+            }));
+            self.messages(first).next().expect("a step is taken only while messages remain")
+        };
+        if !lens.is_empty() {
+            return self.step_with_gvl(ruby, &lens, work);
         }
-        let message = self.message(first);
         let (result, ()) =
             write(ruby, message, output_len(len(message[0])), |[input, aad], output| {
                 work(&mut [Item { input: input.into(), aad, output }])
@@ -74,61 +72,61 @@ impl Batch {
     fn step_with_gvl(
         &self,
         ruby: &Ruby,
-        indexes: Range<usize>,
-        output_len: impl Fn(usize) -> usize,
+        lens: &[c_long],
         work: impl FnOnce(&mut [Item<'_>]) -> CoreResult<()>,
     ) -> Result<(), Error> {
-        protect(|| {
-            for index in indexes.clone() {
-                let len = output_len(len(self.message(index)[0])) as c_long;
-                // SAFETY: `results` is an Array, and `protect` catches a `NoMemoryError`.
-                unsafe {
-                    rb_sys::rb_ary_push(self.results.as_raw(), rb_sys::rb_str_new(ptr::null(), len))
-                };
+        let first = self.results.len();
+        // SAFETY: `results` is an Array, the GC finds `strings` on the stack, and `protect` catches
+        // a `NoMemoryError`.
+        protect(|| unsafe {
+            let mut strings = [0; 64];
+            for lens in lens.chunks(strings.len()) {
+                for (string, &len) in strings.iter_mut().zip(lens) {
+                    *string = rb_sys::rb_str_new(ptr::null(), len);
+                }
+                rb_sys::rb_ary_cat(self.results.as_raw(), strings.as_ptr(), lens.len() as c_long);
             }
             self.results.as_raw()
         })?;
-        let item = |index| {
-            let ([input, aad], result) = (self.message(index), entry(self.results, index).as_raw());
-            // A locked String is being written by `IO#read` or `IO::Buffer`.
-            let source = if is_locked(input) { Source::volatile } else { Source::from };
-            // SAFETY: as above. Each result is a new String, whose bytes nothing shares.
-            unsafe {
-                let output = slice::from_raw_parts_mut(
-                    RSTRING_PTR(result).cast_mut().cast(),
-                    RSTRING_LEN(result) as usize,
-                );
+        // SAFETY: as above. Each result is a new String, whose bytes nothing shares.
+        let mut items: Vec<_> = unsafe {
+            let item = |([input, aad], result): ([RString; 2], &Value)| {
+                let bytes = bytes_of(input.as_raw());
+                let (start, len) = (RSTRING_PTR(result.as_raw()), RSTRING_LEN(result.as_raw()));
                 Item {
-                    input: source(bytes_of(input.as_raw())),
+                    // A locked String is being written by `IO#read` or `IO::Buffer`.
+                    input: if is_locked(input) { Source::volatile(bytes) } else { bytes.into() },
                     aad: bytes_of(aad.as_raw()),
-                    output,
+                    output: slice::from_raw_parts_mut(start.cast_mut().cast(), len as usize),
                 }
-            }
+            };
+            self.messages(first).zip(&self.results.as_slice()[first..]).map(item).collect()
         };
-        let mut items: Vec<_> = indexes.map(item).collect();
         // `ObjectSpace` could find the results of a failed step, with whatever `malloc` left there.
         error::call(ruby, || {
             work(&mut items).inspect_err(|_| items.iter_mut().for_each(|item| item.output.fill(0)))
         })
     }
 
+    /// Each input from `first` on, with its AAD.
+    ///
+    /// # Safety
+    ///
+    /// The iterator must be gone before the next call into Ruby.
     #[inline]
-    fn message(&self, index: usize) -> [RString; 2] {
-        [entry(self.inputs, index), entry(self.aads, index.min(self.aads.len() - 1))]
+    unsafe fn messages(&self, first: usize) -> impl Iterator<Item = [RString; 2]> {
+        // SAFETY: until then the Arrays neither change nor move.
+        let (inputs, aads) = unsafe { (self.inputs.as_slice(), self.aads.as_slice()) };
+        let string = |value| RString::from_value(value).expect("only Strings are stored");
+        (first..inputs.len())
+            .map(move |index| [string(inputs[index]), string(aads[index.min(aads.len() - 1)])])
     }
 }
 
 fn convert_to_strings(array: RArray) -> Result<(), Error> {
-    for index in 0..array.len() as isize {
-        if RString::from_value(array.entry(index)?).is_none() {
-            array.store(index, array.entry::<RString>(index)?)?;
-        }
-    }
-    Ok(())
-}
-
-#[inline]
-fn entry(array: RArray, index: usize) -> RString {
     // SAFETY: the slice is gone before the next call into Ruby.
-    RString::from_value(unsafe { array.as_slice() }[index]).expect("only Strings are stored")
+    let values = unsafe { array.as_slice() };
+    let strings = values.iter().take_while(|&&value| RString::from_value(value).is_some()).count();
+    (strings as isize..array.len() as isize)
+        .try_for_each(|index| array.store(index, array.entry::<RString>(index)?))
 }
