@@ -29,6 +29,11 @@ module ChaCha20Blake3
   module Native; end
   private_constant :Native
 
+  # A {Stream}'s messages as ZMTP frames, for the `omq-blake3zmq` gem of the same version.
+  #
+  # @api private
+  module Zmtp; end
+
   class << self
     # @param algorithm [String] one of `ALGORITHMS`
     # @return [Array(String, String)] the results of {generate_key} and {generate_nonce}

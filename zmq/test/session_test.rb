@@ -13,6 +13,19 @@ class SessionTest < ZmqTest
     end
   end
 
+  def test_another_backends_stream_is_called_and_makes_the_same_frames
+    calls = 0
+    stream = Class.new(Crypto::Stream) do
+      %i[encrypt decrypt].each { define_method(_1) { |text, aad:| (calls += 1) && super(text, aad:) } }
+    end
+    ends = sessions(client: new_client(crypto: backend(Stream: stream)))
+    cases = [0, 223, 224, 70_000].product([false, true], [false, true], ends.permutation.to_a)
+    cases.each do |size, more, command, (sender, receiver)|
+      assert_equal "x" * size, deliver(receiver, sender.encrypt("x" * size, more:, command:))
+    end
+    assert_equal cases.size, calls
+  end
+
   def test_text_is_sent_as_its_bytes
     ours, theirs = sessions
     assert_equal ("é" * 150).b, deliver(theirs, ours.encrypt("é" * 150))

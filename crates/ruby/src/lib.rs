@@ -18,6 +18,7 @@ mod sealing;
 mod stream;
 #[allow(unsafe_code)]
 mod vm;
+mod zmtp;
 
 use chacha20blake3::Algorithm;
 use magnus::{Error, Module, Ruby};
@@ -45,5 +46,6 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     keyring::init(ruby, module)?;
     identity::init(ruby, module)?;
     file::init(ruby, module)?;
-    stream::init(ruby, module)
+    stream::init(ruby, module)?;
+    zmtp::init(module)
 }

@@ -8,7 +8,7 @@ use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Stream", free_immediately, frozen_shareable, size)]
-struct Stream(chacha20blake3::Stream);
+pub(crate) struct Stream(pub chacha20blake3::Stream);
 
 type This = Receiver<Stream>;
 

@@ -12,12 +12,26 @@ module OMQ
       # The bytes that encryption adds to a frame.
       OVERHEAD = 32
 
+      # What `ChaCha20Blake3::Zmtp` does, for the Stream of another backend.
+      module Frames
+        def self.encrypt(stream, body, more, command)
+          header = Wire.header(body.bytesize + OVERHEAD, more, command)
+          header + stream.encrypt(body, aad: header)
+        end
+
+        def self.decrypt(stream, body, more, command)
+          stream.decrypt(body, aad: Wire.header(body.bytesize, more, command))
+        end
+      end
+      private_constant :Frames
+
       # @return [Peer]
       attr_reader :peer
 
       # @api private
       def initialize(crypto, sender, receiver, peer)
         @crypto = crypto
+        @frames = sender.instance_of?(ChaCha20Blake3::Stream) ? ChaCha20Blake3::Zmtp : Frames
         @sender = sender
         @receiver = receiver
         @peer = peer
@@ -27,11 +41,7 @@ module OMQ
 
       # @param body [String]
       # @return [String] the whole frame, header included
-      def encrypt(body, more: false, command: false)
-        header = Wire.header(body.bytesize + OVERHEAD, more, command)
-        # In place: a second String of this size would bring the next garbage collection twice as soon.
-        (+@sender.encrypt(body, aad: header)).prepend(header)
-      end
+      def encrypt(body, more: false, command: false) = @frames.encrypt(@sender, body, more, command)
 
       # @param body [String] a frame without its header, whose flags are `more` and `command`
       # @return [String] the plaintext
@@ -39,7 +49,7 @@ module OMQ
       def decrypt(body, more: false, command: false)
         raise Error, "an earlier frame failed to authenticate" if @failed
 
-        plaintext = @receiver.decrypt(body, aad: Wire.header(body.bytesize, more, command))
+        plaintext = @frames.decrypt(@receiver, body, more, command)
         @heard = true
         plaintext
       rescue @crypto::CryptoError

@@ -15,15 +15,11 @@ module OMQ
       CLIENT_GREETING, SERVER_GREETING =
         [0, 1].map { [0xFF, 0x7F, 3, 1, MECHANISM, _1].pack(GREETING).freeze }
 
-      SHORT_HEADERS = Array.new((COMMAND | MORE) + 1) do |flags|
-        Array.new(256) { |size| [flags, size].pack("CC").freeze }.freeze
-      end.freeze
-
       module_function
 
       def header(size, more, command)
         flags = (more ? MORE : 0) | (command ? COMMAND : 0)
-        size < 256 ? SHORT_HEADERS[flags][size] : [flags | LONG, size].pack("CQ>")
+        size < 256 ? [flags, size].pack("CC") : [flags | LONG, size].pack("CQ>")
       end
 
       def command_header(size) = header(size, false, true)
