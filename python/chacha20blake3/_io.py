@@ -4,7 +4,6 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -30,6 +29,8 @@ class _File(io.BufferedIOBase):
     def _end(self, file: Any, mode: str) -> Any:
         """What the native half takes: a regular file's path as `str`, or a binary file object."""
         if isinstance(file, str | bytes | os.PathLike) and not isinstance(file, io.IOBase):
+            from pathlib import Path  # It would be a quarter of the time to import this package.
+
             path = os.fsdecode(file)
             # Python's own waiting on a pipe can be interrupted.
             if Path(path).is_fifo() or (mode == "read" and not Path(path).is_file()):
