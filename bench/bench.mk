@@ -5,7 +5,7 @@
 # OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0, if Ruby 4.0 can load omq.
 # AGE=/directory names another build of age and age-keygen.
 BENCHMARKS := $(addprefix bench-,rust ruby no-aes batches seal ruby-algorithms python hashes files \
-	ruby-files python-files zmq zmq-ruby4)
+	ruby-files python-files zmq zmq-ruby4 ruby-sweep python-sweep files-sweep load)
 .PHONY: bench $(BENCHMARKS) bench-files-scaling compile-ruby4 bench-programs
 
 RESULTS := $(CARGO_TARGET_DIR)/bench
@@ -70,6 +70,18 @@ bench-zmq: compile bench-programs
 
 bench-zmq-ruby4: compile-ruby4
 	$(call record,$(RUN_RUBY4) -I zmq/lib bench/zmq/main.rb)
+
+bench-ruby-sweep: compile-ruby4
+	$(call record,$(RUN_RUBY4) bench/ruby/sweep.rb)
+
+bench-python-sweep: develop
+	$(call record,scripts/with-python python bench/python/sweep.py)
+
+bench-files-sweep: bench-programs
+	$(call record,python3 bench/files/run.py sweep "$(CCB3)")
+
+bench-load: compile-ruby4 develop
+	$(call record,scripts/with-ruby4 scripts/with-python python bench/load.py ruby -I ruby/lib)
 
 # Not part of `make bench`: it takes minutes, and 20 GiB of tmpfs.
 bench-files-scaling: bench-programs

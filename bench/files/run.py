@@ -1,6 +1,7 @@
 """Times `ccb3` on files in tmpfs, as whole processes, and prints records for bench/report.py.
 
     run.py peers CCB3 AGE_DIRECTORY     1 GiB beside age and cp, 1 KiB beside age, and peak memory
+    run.py sweep CCB3                   random sizes, odd AAD, each backend, and two at once
     run.py scaling CCB3                 1 to 10 GiB, which needs 20 GiB free
 
 BENCH_DIR replaces /dev/shm.
@@ -9,6 +10,7 @@ BENCH_DIR replaces /dev/shm.
 import filecmp
 import json
 import os
+import random
 import shutil
 import signal
 import statistics
@@ -17,6 +19,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 GIB = 1 << 30
 Commands = dict[str, list[str]]
@@ -38,7 +41,7 @@ def need_room(size: int) -> None:
 def write_plain(size: int) -> None:
     block = os.urandom(min(size, 1 << 20))
     with Path("plain").open("wb") as file:
-        file.writelines(block for _ in range(size // len(block)))
+        file.writelines(block[: size - at] for at in range(0, size, len(block)))
 
 
 def seconds(command: list[str]) -> float:
@@ -100,6 +103,43 @@ def peers(ccb3: str, age_directory: str) -> None:
                 emit(table="A 1 KiB file in tmpfs", row=row, seconds=race(commands, 101))
 
 
+def sweep(ccb3: str) -> None:
+    need_room(GIB)
+    output(ccb3, "keygen", "-o", "key")
+    generator = random.Random(1)
+    for bits in 6, 17, 22, 26:
+        size, aad = generator.randrange(1 << bits, 2 << bits), "a" * (generator.randrange(30) | 1)
+        write_plain(size)
+        options = ["-k", "key", "--aad", aad]
+        encrypt = [ccb3, "encrypt", *options, "-o", "out", "plain"]
+        seconds(encrypt)
+        Path("out").replace("sealed")
+        commands = {
+            "Ours, encrypt": encrypt,
+            "Ours, decrypt": [ccb3, "decrypt", *options, "-o", "out", "sealed"],
+        }
+        times = race(commands, 7)
+        for backend in "avx512", "avx2", "neon", "portable":
+            with mock.patch.dict(os.environ, CHACHA20BLAKE3_BACKEND=backend):
+                Path("out").unlink(missing_ok=True)
+                if subprocess.run(encrypt, capture_output=True).returncode == 0:
+                    times |= race({f"Ours, `{backend}`": encrypt}, 7)
+        times["Ours, two at once"] = statistics.median(two_at_once(encrypt) for _ in range(7))
+        emit(table="`ccb3` in tmpfs, random sizes, odd AAD", row=f"{size:,} B", seconds=times)
+
+
+def two_at_once(command: list[str]) -> float:
+    """The seconds until both have finished. The second writes `other` in place of `out`."""
+    commands = [command, ["other" if word == "out" else word for word in command]]
+    for name in "out", "other":
+        Path(name).unlink(missing_ok=True)
+    start = time.perf_counter()
+    children = list(map(subprocess.Popen, commands))
+    if any(list(map(subprocess.Popen.wait, children))):
+        sys.exit(f"{command[0]} failed")
+    return time.perf_counter() - start
+
+
 def scaling(ccb3: str) -> None:
     need_room(20 * GIB + (20 << 20))
     output(ccb3, "keygen", "-o", "key")
@@ -127,7 +167,7 @@ def main() -> None:
         if mode == "peers":
             peers(ccb3, *rest)
         else:
-            scaling(ccb3)
+            {"sweep": sweep, "scaling": scaling}[mode](ccb3)
 
 
 if __name__ == "__main__":

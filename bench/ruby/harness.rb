@@ -26,8 +26,13 @@ module Harness
   # Returns each timer's seconds a call, in its best round.
   def race(timers)
     counts = timers.map { calibrate(_1) }
-    rounds = Array.new(ROUNDS) { timers.zip(counts).map { |timer, count| timer.call(count) / count } }
-    rounds.transpose.map(&:min)
+    Array.new(ROUNDS) { timers.zip(counts).map { slice(*_1) } }.transpose.map(&:min)
+  end
+
+  # One call comes first, off the clock. It collects the last rival's garbage, and leaves its own.
+  def slice(timer, count)
+    timer.call(1)
+    timer.call(count) / count
   end
 
   # The number of calls that fill a slice.

@@ -4,6 +4,7 @@ require "socket"
 require_relative "../ruby/harness"
 
 # Each rival's `timer(work, size, ...)` times `frame` or `connection` on messages of `size` bytes.
+# Making and closing a connection's sockets is off the clock.
 module ZmqRivals
   # Both ends have permanent keys.
   class Rival
@@ -33,7 +34,7 @@ module ZmqRivals
 
     def frame(body)
       sender, receiver = @mechanisms.map(&:dup)
-      Sync { connect([sender, receiver], body, 1) }
+      Sync { converse([sender, receiver], body, 1) }
       skip = header_size(body)
       Harness.timer do
         wire = sender.encrypt(body)
@@ -42,7 +43,7 @@ module ZmqRivals
     end
 
     def connection(body, messages)
-      ->(count) { Sync { Harness.time(count) { connect(@mechanisms.map(&:dup), body, messages) } } }
+      ->(count) { Sync { count.times.sum { converse(@mechanisms.map(&:dup), body, messages) } } }
     end
 
     private
@@ -51,15 +52,23 @@ module ZmqRivals
       Protocol::ZMTP::Mechanism::Blake3.then { [_1.client(**client), _1.server(**server)] }
     end
 
-    def connect(mechanisms, body, messages)
+    # Returns the seconds from the first byte of the greetings to the last message.
+    def converse(mechanisms, body, messages)
       push, pull = UNIXSocket.pair.zip(mechanisms, %w[PUSH PULL]).map do |socket, mechanism, socket_type|
         Protocol::ZMTP::Connection.new(IO::Stream::Buffered.new(socket), socket_type:, mechanism:)
       end
-      sending = Async { send_all(push, body, messages) }
+      Harness.time(1) do
+        sending = Async { send_all(push, body, messages) }
+        receive_all(pull, body, messages)
+        sending.wait
+      end
+    ensure
+      [push, pull].each(&:close)
+    end
+
+    def receive_all(pull, body, messages)
       pull.handshake!
       messages.times { check(body, pull.receive_message[0]) }
-      sending.wait
-      [push, pull].each(&:close)
     end
 
     def send_all(push, body, messages)
@@ -83,7 +92,7 @@ module ZmqRivals
     end
 
     def frame(body)
-      sender, receiver = connect(body, 1)
+      sender, receiver = with_sockets { converse(*_1, body, 1) }
       skip = header_size(body)
       Harness.timer do
         wire = sender.encrypt(body)
@@ -91,18 +100,25 @@ module ZmqRivals
       end
     end
 
-    def connection(body, messages) = Harness.timer { connect(body, messages) }
+    def connection(body, messages)
+      lambda do |count|
+        count.times.sum { with_sockets { |pair| Harness.time(1) { converse(*pair, body, messages) } } }
+      end
+    end
 
     private
 
-    def connect(body, messages)
-      push, pull = UNIXSocket.pair.each { _1.extend(Exact) }
+    def with_sockets
+      yield pair = UNIXSocket.pair.each { _1.extend(Exact) }
+    ensure
+      pair.each(&:close)
+    end
+
+    def converse(push, pull, body, messages)
       sending = Thread.new { send_all(push, body, messages) }
       receiver = @server.handshake(pull, { "Socket-Type" => "PULL" })
       messages.times { check(body, receiver.decrypt(read_body(pull))) }
       [sending.value, receiver]
-    ensure
-      [push, pull].each(&:close)
     end
 
     def send_all(push, body, messages)
