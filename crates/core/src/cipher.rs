@@ -11,7 +11,7 @@ use crate::aead::{EncryptThenMac, Text, chacha20_blake3, chacha20_poly1305};
 use crate::buffer::collect;
 use crate::buffer::{Buffer, Source};
 use crate::decryption::{Decryption, Step};
-use crate::error::{Error, Result, check_key, check_len, exactly, room};
+use crate::error::{Error, Result, check_key, check_len, room};
 use crate::primitives::words;
 use crate::simd::Backend;
 use crate::{Algorithm, Tag};
@@ -113,7 +113,7 @@ impl Cipher {
         check_len("nonce", self.nonce_size(), nonce)?;
         self.algorithm.check_limits(data.len(), aad.len())?;
         Ok(match &self.key {
-            Secret::Blake3(key) => self.blake3_keys(key, nonce)?.encrypt(data, aad),
+            Secret::Blake3(key) => self.blake3_keys(key, nonce).encrypt(data, aad),
             Secret::Poly1305(key) => self.poly1305_keys(key, nonce).encrypt(data, aad),
             #[cfg(feature = "aes")]
             Secret::Aes(aes) => aes.encrypt(nonce, data, aad),
@@ -133,7 +133,7 @@ impl Cipher {
         let mut data = data.into();
         self.check(nonce, data.len(), tag, aad)?;
         match &self.key {
-            Secret::Blake3(key) => self.blake3_keys(key, nonce)?.decrypt(data.reborrow(), tag, aad),
+            Secret::Blake3(key) => self.blake3_keys(key, nonce).decrypt(data.reborrow(), tag, aad),
             Secret::Poly1305(key) => {
                 self.poly1305_keys(key, nonce).decrypt(data.reborrow(), tag, aad)
             }
@@ -229,7 +229,7 @@ impl Cipher {
         let text = Text::Ready(ciphertext.bytes);
         let step = match (&self.key, ciphertext.volatile) {
             (Secret::Blake3(key), false) => {
-                let keys = self.blake3_keys(key, nonce)?;
+                let keys = self.blake3_keys(key, nonce);
                 keys.verify(text, tag, aad)?;
                 Step::Blake3(keys)
             }
@@ -271,8 +271,10 @@ impl Cipher {
     }
 
     #[inline]
-    fn blake3_keys(&self, key: &[u32; 8], nonce: &[u8]) -> Result<chacha20_blake3::MessageKeys> {
-        Ok(chacha20_blake3::MessageKeys::new(self.backend, key, exactly("nonce", nonce)?))
+    fn blake3_keys(&self, key: &[u32; 8], nonce: &[u8]) -> chacha20_blake3::MessageKeys {
+        // A `Result` would move the keys, which is slow and leaves a copy behind.
+        let nonce = nonce.try_into().expect("the length has been checked");
+        chacha20_blake3::MessageKeys::new(self.backend, key, nonce)
     }
 
     #[inline]

@@ -10,43 +10,39 @@ use zeroize::Zeroize;
 
 use super::{EncryptThenMac, Text};
 use crate::buffer::take;
-use crate::primitives::blake3::Keyed;
+use crate::primitives::blake3::{Expanded, Keyed};
 use crate::primitives::chacha20::ChaCha20;
 use crate::primitives::tree;
-use crate::simd::{BLOCK_LEN, Backend};
+use crate::simd::Backend;
 use crate::{NONCE_SIZE, Tag};
 
 /// The keys of one message.
 pub(crate) struct MessageKeys {
     backend: Backend,
-    derived: [[u32; 16]; 2],
+    derived: Expanded,
 }
 
 impl MessageKeys {
     #[inline]
     pub fn new(backend: Backend, key: &[u32; 8], nonce: &[u8; NONCE_SIZE]) -> Self {
-        let mut block = [0; BLOCK_LEN];
-        block[..NONCE_SIZE].copy_from_slice(nonce);
-        let mut keys = Self { backend, derived: [[0; 16]; 2] };
-        Keyed { backend, key }.expand(&block, NONCE_SIZE, &mut keys.derived);
-        keys
+        Self { backend, derived: Keyed { backend, key }.expand(nonce) }
     }
 }
 
 impl EncryptThenMac for MessageKeys {
     #[inline]
     fn cipher(&self) -> ChaCha20<'_> {
-        let [keys, nonce] = &self.derived;
-        let key = &keys.as_chunks().0[0];
+        let (key, nonce) = (&self.derived.as_flattened().as_chunks().0[0], self.derived[4]);
         ChaCha20 { backend: self.backend, key, nonce: [nonce[0], nonce[1]], counter: 0 }
     }
 
     #[inline]
     fn tag(&self, aad: &[u8], text: Text<'_>) -> Tag {
-        let mac = Keyed { backend: self.backend, key: &self.derived[0].as_chunks().0[1] };
+        let mac =
+            Keyed { backend: self.backend, key: &self.derived.as_flattened().as_chunks().0[1] };
         let aad_len = &(aad.len() as u64).to_le_bytes();
         let text_len = &(text.len() as u64).to_le_bytes();
-        Tag::new(&tree::hash(mac, MacInput { aad, aad_len, text, text_len }))
+        Tag::new(&tree::hash(mac, &mut MacInput { aad, aad_len, text, text_len }))
     }
 }
 

@@ -1,11 +1,15 @@
 //! The BLAKE3 compression function in keyed mode, on several nodes of the tree at once.
 
+use crate::NONCE_SIZE;
 use crate::simd::{BLOCK_LEN, Backend, Block, Kernel, MAX_LANES, Row, Vector, pick};
 
 pub(crate) const CHUNK_LEN: usize = 1024;
 
 /// A node's chaining value; for the root, the hash.
 pub(crate) type Cv = [u8; 32];
+
+/// The start of a hash's output, as rows of four words.
+pub(crate) type Expanded = [[u32; 4]; 5];
 
 const IV: [u32; 4] = [0x6a09_e667, 0xbb67_ae85, 0x3c6e_f372, 0xa54f_f53a];
 
@@ -23,10 +27,10 @@ pub(crate) struct Keyed<'a> {
 }
 
 impl Keyed<'_> {
-    /// The first two output blocks for an input of `len` bytes, zero-padded to `block`.
+    /// The first 80 bytes of output for a nonce.
     #[inline]
-    pub fn expand(self, block: &Block, len: usize, out: &mut [[u32; 16]; 2]) {
-        self.backend.run(2, Expand { key: self.key, block, len, out });
+    pub fn expand(self, input: &[u8; NONCE_SIZE]) -> Expanded {
+        self.backend.run(2, Expand { key: self.key, input })
     }
 
     /// Hashes at most `backend.lanes()` consecutive chunks, from number `index` on. The last one
@@ -73,28 +77,32 @@ impl Keyed<'_> {
 /// Output blocks 0 and 1 of a one-block input, side by side.
 struct Expand<'a> {
     key: &'a [u32; 8],
-    block: &'a Block,
-    len: usize,
-    out: &'a mut [[u32; 16]; 2],
+    input: &'a [u8; NONCE_SIZE],
 }
 
 impl Kernel for Expand<'_> {
-    type Output = ();
+    type Output = Expanded;
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Expanded {
         const FLAGS: u32 = KEYED_HASH | CHUNK_START | CHUNK_END | ROOT;
         let key = key_rows::<V, N>(cpu, self.key);
-        let position = Row::from_lanes(cpu, |lane| [lane as u32, 0, self.len as u32, FLAGS]);
-        let [a, b, c, d] = compress(cpu, key, position, Row::load(cpu, |_| self.block));
+        let position = Row::from_lanes(cpu, |lane| [lane as u32, 0, NONCE_SIZE as u32, FLAGS]);
+        let [m0, m1, m2, m3, m4, m5] = super::words(self.input);
+        let zero = Row::splat(cpu, [0; 4]);
+        let block =
+            [Row::splat(cpu, [m0, m1, m2, m3]), Row::splat(cpu, [m4, m5, 0, 0]), zero, zero];
+        let [a, b, c, d] = compress(cpu, key, position, block);
+        let mut out = Expanded::default();
         let rows = [a.xor(c), b.xor(d), c.xor(key[0]), d.xor(key[1])];
         for (i, row) in rows.into_iter().enumerate() {
             row.for_each_lane(|lane, bytes| {
-                if let Some(block) = self.out.get_mut(lane) {
-                    block.as_chunks_mut::<4>().0[i] = super::words(&bytes);
+                if let Some(row) = out.get_mut(4 * lane + i) {
+                    *row = super::words(&bytes);
                 }
             });
         }
+        out
     }
 }
 

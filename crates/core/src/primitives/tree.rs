@@ -21,7 +21,7 @@ pub(crate) trait Input: Send + Sized {
 
 /// The keyed hash of `input`, which is not empty.
 #[inline]
-pub(crate) fn hash(keyed: Keyed<'_>, input: impl Input) -> Cv {
+pub(crate) fn hash(keyed: Keyed<'_>, input: &mut impl Input) -> Cv {
     #[cfg(feature = "std")]
     if let Some(piece_len) = crate::threads::piece_len(input.len()) {
         return hash_in_pieces(keyed, input, piece_len);
@@ -31,16 +31,17 @@ pub(crate) fn hash(keyed: Keyed<'_>, input: impl Input) -> Cv {
 
 /// `piece_len` is a power of two, so each piece is a subtree.
 #[cfg(feature = "std")]
-fn hash_in_pieces(keyed: Keyed<'_>, mut input: impl Input, piece_len: usize) -> Cv {
+fn hash_in_pieces(keyed: Keyed<'_>, input: &mut impl Input, piece_len: usize) -> Cv {
     let pieces = (0..input.len())
         .step_by(piece_len)
         .map(|position| (position, input.take(piece_len.min(input.len()))));
-    let mut cvs = crate::threads::map(pieces, |(at, piece)| subtree(keyed, piece, at, false));
+    let mut cvs =
+        crate::threads::map(pieces, |(at, mut piece)| subtree(keyed, &mut piece, at, false));
     let mut scratch = cvs.clone();
     reduce(keyed, &mut cvs, &mut scratch, true)
 }
 
-fn subtree(keyed: Keyed<'_>, mut input: impl Input, position: usize, root: bool) -> Cv {
+fn subtree(keyed: Keyed<'_>, input: &mut impl Input, position: usize, root: bool) -> Cv {
     let len = input.len();
     let index = (position / CHUNK_LEN) as u64;
     // The size classes keep a short message from paying to zero a long one's scratch space.
@@ -54,7 +55,7 @@ fn subtree(keyed: Keyed<'_>, mut input: impl Input, position: usize, root: bool)
         tile::<TILE_CHUNKS>(keyed, Parts(input.parts()), len, index, root)
     } else {
         let left_len = 1 << (len - 1).ilog2();
-        let left = subtree(keyed, input.take(left_len), position, false);
+        let left = subtree(keyed, &mut input.take(left_len), position, false);
         let right = subtree(keyed, input, position + left_len, false);
         reduce(keyed, &mut [left, right], &mut [[0; 32]], root)
     }
