@@ -103,7 +103,6 @@ impl<'a> Buffer<'a> {
     }
 
     /// The input, unless the work is in place, and the output.
-    #[cfg(feature = "aes")]
     #[inline]
     pub(crate) fn into_parts(self) -> (Option<&'a [u8]>, &'a mut [u8]) {
         (self.input, self.output)

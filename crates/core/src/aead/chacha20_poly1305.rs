@@ -6,6 +6,7 @@ use super::{EncryptThenMac, Text};
 use crate::Tag;
 use crate::primitives::chacha20::{ChaCha20, Setup};
 use crate::primitives::poly1305::Poly1305;
+use crate::primitives::stitched;
 use crate::simd::Backend;
 
 /// How much is encrypted before it is authenticated: it should stay in the L1 or L2 cache.
@@ -68,6 +69,9 @@ pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>
 }
 
 fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
+    if let Text::Encrypt { cipher, position, data } = &mut text {
+        *position += stitched::encrypt(cipher, *position, data, mac);
+    }
     while text.len() != 0 {
         mac.update_padded(text.take(TILE_LEN.min(text.len())).ciphertext());
     }

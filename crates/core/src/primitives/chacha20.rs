@@ -43,6 +43,24 @@ impl ChaCha20<'_> {
         self.apply_blocks(position.div_ceil(BLOCK_LEN), data);
     }
 
+    /// The input of the block with this counter, and of the next ones in the other lanes.
+    #[inline(always)]
+    pub(super) fn state<V: Vector, const N: usize>(
+        &self,
+        cpu: V::Cpu,
+        counter: u64,
+    ) -> [Row<V, N>; 4] {
+        let (key, nonce) = (self.key.as_chunks().0, self.nonce);
+        let position =
+            Row::splat(cpu, [counter as u32, (counter >> 32) as u32, nonce[0], nonce[1]]);
+        [
+            Row::splat(cpu, CONSTANTS),
+            Row::splat(cpu, key[0]),
+            Row::splat(cpu, key[1]),
+            position.add(Row::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])),
+        ]
+    }
+
     #[inline]
     fn apply_blocks(&self, first: usize, mut data: Buffer<'_>) {
         let mut counter = self.counter.wrapping_add(first as u64);
@@ -119,17 +137,9 @@ impl Kernel for Run<'_> {
 
     #[inline(always)]
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
-        let Self { cipher: ChaCha20 { key, nonce, .. }, counter, mut data } = self;
+        let Self { cipher, counter, mut data } = self;
         let lanes = Row::<V, N>::LANES;
-        let key = key.as_chunks().0;
-        let position =
-            Row::splat(cpu, [counter as u32, (counter >> 32) as u32, nonce[0], nonce[1]]);
-        let mut state = [
-            Row::<V, N>::splat(cpu, CONSTANTS),
-            Row::splat(cpu, key[0]),
-            Row::splat(cpu, key[1]),
-            position.add(Row::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])),
-        ];
+        let mut state = cipher.state::<V, N>(cpu, counter);
         loop {
             let keystream = Row::join(block(state));
             let keystream = keystream.as_flattened();
@@ -147,9 +157,20 @@ impl Kernel for Run<'_> {
 
 #[inline(always)]
 pub(super) fn block<V: Vector, const N: usize>(input: [Row<V, N>; 4]) -> [Row<V, N>; 4] {
+    block_beside(input, || {})
+}
+
+/// Like [`block`], and calls `other_work` with each of the ten double rounds.
+#[inline(always)]
+pub(super) fn block_beside<V: Vector, const N: usize>(
+    input: [Row<V, N>; 4],
+    mut other_work: impl FnMut(),
+) -> [Row<V, N>; 4] {
+    other_work();
     // Apart from the loop, so that the three columns without the counter are computed once a run.
     let mut state = double_round(input);
     for _ in 1..10 {
+        other_work();
         state = double_round(state);
     }
     let [a, b, c, d] = state;

@@ -5,6 +5,7 @@ pub(crate) mod across;
 pub(crate) mod blake3;
 pub(crate) mod chacha20;
 pub(crate) mod poly1305;
+pub(crate) mod stitched;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tree;

@@ -88,7 +88,7 @@ fn check_poly1305(r: u128, s: u128, data: &[u8]) {
 /// 2¹³⁰. Each run of four zero blocks adds 5, which moves the same targets into the vector code.
 #[test]
 fn poly1305_reduces_sums_around_the_modulus() {
-    for runs in [0, 4, 5, 9, 16] {
+    for runs in [0, 4, 6, 7, 9, 16] {
         for below in 0..12 {
             for above in 0..3 {
                 let blocks = [u128::MAX - below - 5 * runs, above, 0].map(u128::to_le_bytes);
@@ -112,5 +112,19 @@ fn poly1305_carries_extreme_limbs() {
         check_poly1305(u128::MAX, u128::MAX, &vec![0xff; len]);
         let data: Vec<u8> = (0..75).flat_map(|_| number().to_le_bytes()).collect();
         check_poly1305(number(), number(), &data[..len]);
+    }
+}
+
+/// The same for 64-bit words. A small `r` keeps the sum's words extreme too.
+#[test]
+fn poly1305_carries_extreme_words() {
+    let rng = &mut fastrand::Rng::with_seed(2);
+    let mut number = || {
+        let words = [0, 0, 1, 4, u64::MAX - 4, u64::MAX - 1, u64::MAX, u64::MAX, rng.u64(..)];
+        (0..2).fold(0, |number, _| number << 64 | u128::from(words[rng.usize(..words.len())]))
+    };
+    for blocks in (1..=40).cycle().take(4000) {
+        let data: Vec<u8> = (0..blocks).flat_map(|_| number().to_le_bytes()).collect();
+        check_poly1305(number(), number(), &data);
     }
 }

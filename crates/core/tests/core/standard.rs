@@ -102,9 +102,9 @@ fn check_poly1305_aeads(rng: &mut Rng, len: usize, aad_len: usize) {
 }
 
 #[test]
-fn poly1305_aeads_at_every_length_to_1100() {
+fn poly1305_aeads_at_every_length_to_2200() {
     let rng = &mut Rng::with_seed(1);
-    (0..=1100).for_each(|len| check_poly1305_aeads(rng, len, len * 7 % 600));
+    (0..=2200).for_each(|len| check_poly1305_aeads(rng, len, len * 7 % 600));
 }
 
 #[test]

@@ -1,0 +1,174 @@
+//! Poly1305's numbers as five limbs of 26 bits, which suit vectors and need no clamped factor.
+//!
+//! The same code serves one integer or a vector of them. After [`carry`] each limb is below
+//! 2²⁶ + 2¹⁰. A product takes limbs below 2²⁸, and then even two of them summed stay below 2⁶⁰.
+
+use super::{BLOCK_LEN, Number, Poly1305};
+use crate::simd::{Kernel, Vector, Vector64};
+
+const LIMB_MASK: u64 = (1 << 26) - 1;
+
+type Limbs<W = u64> = [W; 5];
+
+/// `earlier` × `r`^`blocks` + `later`
+#[cfg(feature = "std")]
+pub(super) fn join(earlier: Number, r: u128, mut blocks: usize, later: Number) -> Number {
+    let (mut sum, mut power) = (split(earlier), split(Number { low: r, top: 0 }));
+    while blocks != 0 {
+        if blocks & 1 == 1 {
+            sum = product(sum, power);
+        }
+        (power, blocks) = (product(power, power), blocks >> 1);
+    }
+    unite(carry((), add(sum, split(later))))
+}
+
+/// Horner's rule in each of n lanes, on every nth block. Returns the bytes that are left over.
+pub(super) struct Lanes<'a, 'b> {
+    pub state: &'a mut Poly1305,
+    pub data: &'b [u8],
+}
+
+impl<'b> Kernel for Lanes<'_, 'b> {
+    type Output = &'b [u8];
+
+    #[inline(always)]
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> &'b [u8] {
+        self.run_on::<V::Wide>(cpu)
+    }
+}
+
+impl<'b> Lanes<'_, 'b> {
+    #[inline(always)]
+    fn run_on<W: Vector64>(self, cpu: W::Cpu) -> &'b [u8] {
+        let Self { state, data } = self;
+        // Without vectors, 64-bit words are quicker.
+        if W::LANES == 1 {
+            return data;
+        }
+        let step = BLOCK_LEN * W::LANES;
+        let r = split(Number { low: state.r, top: 0 });
+        let power = (0..W::LANES.ilog2()).fold(r, |power, _| product(power, power));
+        let once = Factor::<W>::new(spread(cpu, power, W::LANES));
+        let twice = Factor::<W>::new(spread(cpu, product(power, power), W::LANES));
+
+        let (first, mut data) = data.split_at(step);
+        let mut sums = add(spread(cpu, split(state.sum), 1), load(cpu, first));
+        // Two steps to one carry: the chain of carries is what limits the speed.
+        while let Some(pair) = data.split_off(..2 * step) {
+            let blocks = once.multiply_add(load(cpu, pair), load(cpu, &pair[step..]));
+            sums = carry(cpu, twice.multiply_add(sums, blocks));
+        }
+        if let Some(last) = data.split_off(..step) {
+            sums = carry(cpu, once.multiply_add(sums, load(cpu, last)));
+        }
+
+        state.sum = Number::default();
+        for lane in (0..W::LANES).step_by(2).chain((1..W::LANES).step_by(2)) {
+            let [a, b, c, d, e] = sums;
+            let limbs = [a.lane(lane), b.lane(lane), c.lane(lane), d.lane(lane), e.lane(lane)];
+            state.absorb(unite(limbs));
+        }
+        data
+    }
+}
+
+/// A number to multiply by. Limbs that would land past 2¹³⁰ wrap around, times 5.
+struct Factor<W> {
+    limbs: Limbs<W>,
+    wrapped: Limbs<W>,
+}
+
+impl<W: Vector64> Factor<W> {
+    #[inline(always)]
+    fn new(limbs: Limbs<W>) -> Self {
+        let mut wrapped = limbs;
+        for limb in &mut wrapped {
+            *limb = times_five(*limb);
+        }
+        Self { limbs, wrapped }
+    }
+
+    /// `self * number + sum`, not yet carried.
+    #[inline(always)]
+    fn multiply_add(&self, number: Limbs<W>, mut sum: Limbs<W>) -> Limbs<W> {
+        for (i, limb) in number.into_iter().enumerate() {
+            for (k, sum) in sum.iter_mut().enumerate() {
+                let factor = if k >= i { self.limbs[k - i] } else { self.wrapped[5 + k - i] };
+                *sum = sum.add64(limb.multiply(factor));
+            }
+        }
+        sum
+    }
+}
+
+#[inline]
+fn product(a: Limbs, b: Limbs) -> Limbs {
+    carry((), Factor::new(b).multiply_add(a, [0; 5]))
+}
+
+#[inline(always)]
+fn add<W: Vector64>(mut a: Limbs<W>, b: Limbs<W>) -> Limbs<W> {
+    for i in 0..5 {
+        a[i] = a[i].add64(b[i]);
+    }
+    a
+}
+
+#[inline(always)]
+fn times_five<W: Vector64>(limb: W) -> W {
+    limb.shift_left(2).add64(limb)
+}
+
+/// Two chains of carries, from limbs 0 and 3, take turns so that they overlap.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn carry<W: Vector64>(cpu: W::Cpu, mut number: Limbs<W>) -> Limbs<W> {
+    let mask = W::from_lanes(cpu, |_| LIMB_MASK);
+    for from in [0, 3, 1, 4, 2, 0, 3] {
+        let (carry, to) = (number[from].shift_right(26), (from + 1) % 5);
+        number[from] = number[from].and(mask);
+        number[to] = number[to].add64(if to == 0 { times_five(carry) } else { carry });
+    }
+    number
+}
+
+/// `number` in the first `lanes` lanes, and zero in the rest.
+#[inline(always)]
+fn spread<W: Vector64>(cpu: W::Cpu, number: Limbs, lanes: usize) -> Limbs<W> {
+    let mut spread = [W::from_lanes(cpu, |_| 0); 5];
+    for (vector, limb) in spread.iter_mut().zip(number) {
+        *vector = W::from_lanes(cpu, |lane| if lane < lanes { limb } else { 0 });
+    }
+    spread
+}
+
+/// A whole block for each lane, with its marker bit at 2¹²⁸.
+#[inline(always)]
+fn load<W: Vector64>(cpu: W::Cpu, bytes: &[u8]) -> Limbs<W> {
+    limbs(cpu, W::load_halves(cpu, bytes), 1)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn limbs<W: Vector64>(cpu: W::Cpu, [low, high]: [W; 2], top: u64) -> Limbs<W> {
+    let mask = W::from_lanes(cpu, |_| LIMB_MASK);
+    [
+        low.and(mask),
+        low.shift_right(26).and(mask),
+        low.shift_right(52).add64(high.shift_left(12)).and(mask),
+        high.shift_right(14).and(mask),
+        high.shift_right(40).add64(W::from_lanes(cpu, |_| top << 24)),
+    ]
+}
+
+#[inline(always)]
+fn split(Number { low, top }: Number) -> Limbs {
+    limbs((), [low as u64, (low >> 64) as u64], top)
+}
+
+/// Takes limbs that have been carried.
+#[inline(always)]
+fn unite(limbs: Limbs) -> Number {
+    let [a, b, c, d, e] = limbs.map(u128::from);
+    let rest = Number { low: a + (b << 26) + (c << 52) + (d << 78), top: 0 };
+    rest.add(Number { low: e << 104, top: limbs[4] >> 24 })
+}

@@ -1,0 +1,130 @@
+//! Poly1305 (RFC 8439): a polynomial in `r` modulo p = 2¹³⁰ − 5, with one block to a coefficient.
+//!
+//! This file takes one block at a time, in 64-bit words. Vectors and powers of `r` are in [`limbs`].
+
+mod limbs;
+
+use zeroize::Zeroize;
+
+use crate::simd::{Backend, MAX_LANES};
+
+pub(crate) const BLOCK_LEN: usize = 16;
+
+/// Less than this does not repay computing the powers of `r`.
+const VECTORS_FROM: usize = 384;
+
+/// The number `low` + 2¹²⁸ × `top`, where `top` is at most 4. So it is below 2p.
+#[derive(Clone, Copy, Default)]
+struct Number {
+    low: u128,
+    top: u64,
+}
+
+/// The sum of some blocks, each multiplied by its power of `r`.
+pub(crate) struct Poly1305 {
+    backend: Backend,
+    r: u128,
+    sum: Number,
+}
+
+impl Poly1305 {
+    /// Takes the first half of the one-time key.
+    #[inline]
+    pub fn new(backend: Backend, r: &[u8; 16]) -> Self {
+        let r = u128::from_le_bytes(*r) & 0x0fff_fffc_0fff_fffc_0fff_fffc_0fff_ffff;
+        Self { backend, r, sum: Number::default() }
+    }
+
+    /// Adds `data`, padded with zeros to whole blocks as the AEAD pads it.
+    #[inline]
+    pub fn update_padded(&mut self, mut data: &[u8]) {
+        if data.len() >= VECTORS_FROM {
+            data = self.backend.run(MAX_LANES, limbs::Lanes { state: self, data });
+        }
+        let (blocks, rest) = data.as_chunks();
+        self.update_blocks(blocks);
+        if !rest.is_empty() {
+            self.absorb(Number { low: little_endian(rest), top: 1 });
+        }
+    }
+
+    /// Adds whole blocks, without using the vector units.
+    #[inline(always)]
+    pub fn update_blocks(&mut self, blocks: &[[u8; BLOCK_LEN]]) {
+        for block in blocks {
+            self.absorb(Number { low: u128::from_le_bytes(*block), top: 1 });
+        }
+    }
+
+    /// Adds a message's last 1 to 15 bytes, marked at their end as plain Poly1305 marks them.
+    pub fn update_short(&mut self, rest: &[u8]) {
+        self.absorb(Number { low: little_endian(rest) | 1 << (8 * rest.len()), top: 0 });
+    }
+
+    /// An empty sum under the same key, for a later stretch of the message.
+    #[cfg(feature = "std")]
+    pub fn fork(&self) -> Self {
+        Self { backend: self.backend, r: self.r, sum: Number::default() }
+    }
+
+    /// Adds the `len` bytes that `later` has summed.
+    #[cfg(feature = "std")]
+    pub fn join(&mut self, later: &Self, len: usize) {
+        self.sum = limbs::join(self.sum, self.r, len.div_ceil(BLOCK_LEN), later.sum);
+    }
+
+    /// Takes the second half of the one-time key, and returns the tag.
+    #[inline]
+    pub fn finish(&self, s: &[u8; 16]) -> [u8; 16] {
+        // The sum is at least p exactly if adding 5 carries out of 130 bits, and subtracting p is
+        // adding 5, since only 128 bits are kept.
+        let excess = self.sum.add(Number { low: 5, top: 0 }).top >> 2;
+        let reduced = self.sum.low.wrapping_add((5 * excess).into());
+        reduced.wrapping_add(u128::from_le_bytes(*s)).to_le_bytes()
+    }
+
+    /// `sum = (sum + block) × r`
+    #[inline(always)]
+    fn absorb(&mut self, block: Number) {
+        let wide = |a: u64, b: u64| u128::from(a) * u128::from(b);
+        let Number { low, top: h2 } = self.sum.add(block);
+        let (h0, h1) = (low as u64, (low >> 64) as u64);
+        // Both words of `r` are below 2⁶⁰ and `h2` is at most 9, so nothing here overflows.
+        let (r0, r1) = (self.r as u64, (self.r >> 64) as u64);
+        // 2¹³⁰ is 5 modulo p, and `r1` is a multiple of 4. So this is `r1` × 2¹²⁸.
+        let wrapped_r1 = r1 + (r1 >> 2);
+
+        let d0 = wide(h0, r0) + wide(h1, wrapped_r1);
+        let d1 = wide(h0, r1) + wide(h1, r0) + u128::from(h2 * wrapped_r1) + (d0 >> 64);
+        let d2 = h2 * r0 + (d1 >> 64) as u64;
+
+        let wrapped = Number { low: ((d2 & !3) + (d2 >> 2)).into(), top: 0 };
+        self.sum = Number { low: d1 << 64 | u128::from(d0 as u64), top: d2 & 3 }.add(wrapped);
+    }
+}
+
+impl Drop for Poly1305 {
+    #[inline]
+    fn drop(&mut self) {
+        self.r.zeroize();
+        self.sum.low.zeroize();
+        self.sum.top.zeroize();
+    }
+}
+
+impl Number {
+    /// The plain sum, whose `top` may be larger than 4.
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        let (low, carry) = self.low.overflowing_add(other.low);
+        Self { low, top: self.top + other.top + u64::from(carry) }
+    }
+}
+
+/// Reads less than a block.
+#[inline]
+fn little_endian(bytes: &[u8]) -> u128 {
+    let mut block = [0; BLOCK_LEN];
+    block[..bytes.len()].copy_from_slice(bytes);
+    u128::from_le_bytes(block)
+}
