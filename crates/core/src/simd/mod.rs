@@ -29,7 +29,8 @@ pub(crate) const MAX_LANES: usize = 16;
 
 /// A register of 32-bit words, seen as one or more 128-bit *quads*. Bytes are little-endian.
 ///
-/// Every constructor takes the `Cpu` token, so a value proves that its instructions exist.
+/// Every constructor takes the `Cpu` token, so a value proves that its instructions exist. A
+/// register of more than one quad needs its own `store`, `load_rows` and `join_rows`.
 pub(crate) trait Vector: Copy {
     type Cpu: Copy;
     type Wide: Vector64<Cpu = Self::Cpu>;
@@ -42,12 +43,25 @@ pub(crate) trait Vector: Copy {
     /// Reads the first `BYTES` of `bytes`.
     fn load(cpu: Self::Cpu, bytes: &[u8]) -> Self;
     /// Writes the first `BYTES` of `bytes`.
-    fn store(self, bytes: &mut [u8]);
+    #[inline(always)]
+    fn store(self, bytes: &mut [u8]) {
+        const { assert!(Self::QUADS == 1) };
+        bytes[..16].copy_from_slice(&self.quad(0));
+    }
 
     /// Reads a block for each quad: quad `q` of result `r` is row `r` of `block(q)`.
-    fn load_rows<'a>(cpu: Self::Cpu, block: impl Fn(usize) -> &'a Block) -> [Self; 4];
+    #[inline(always)]
+    fn load_rows<'a>(cpu: Self::Cpu, block: impl Fn(usize) -> &'a Block) -> [Self; 4] {
+        const { assert!(Self::QUADS == 1) };
+        let row = |i: usize| Self::load(cpu, &block(0)[16 * i..]);
+        [row(0), row(1), row(2), row(3)]
+    }
     /// Undoes `load_rows`: the results, one after another, are the blocks, one after another.
-    fn join_rows(rows: [Self; 4]) -> [Self; 4];
+    #[inline(always)]
+    fn join_rows(rows: [Self; 4]) -> [Self; 4] {
+        const { assert!(Self::QUADS == 1) };
+        rows
+    }
 
     fn add(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;

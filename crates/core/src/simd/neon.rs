@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 use core::mem::transmute;
 
 use super::row::{byte_rotation, picked};
-use super::{Block, Kernel, Vector, Vector64};
+use super::{Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 4;
 
@@ -51,22 +51,6 @@ impl Vector for Quad {
     fn load((): (), bytes: &[u8]) -> Self {
         // SAFETY: the target has NEON, and the slice is 16 bytes long.
         Self(unsafe { vreinterpretq_u32_u8(vld1q_u8(bytes[..16].as_ptr())) })
-    }
-
-    #[inline(always)]
-    fn store(self, bytes: &mut [u8]) {
-        bytes[..16].copy_from_slice(&self.quad(0));
-    }
-
-    #[inline(always)]
-    fn load_rows<'a>((): (), block: impl Fn(usize) -> &'a Block) -> [Self; 4] {
-        let row = |i: usize| Self::load((), &block(0)[16 * i..]);
-        [row(0), row(1), row(2), row(3)]
-    }
-
-    #[inline(always)]
-    fn join_rows(rows: [Self; 4]) -> [Self; 4] {
-        rows
     }
 
     #[inline(always)]

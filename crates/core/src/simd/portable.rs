@@ -5,7 +5,7 @@
 use wide::u32x4;
 
 use super::row::picked;
-use super::{Block, Kernel, Vector, Vector64};
+use super::{Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 4;
 
@@ -50,22 +50,6 @@ impl Vector for Quad {
     #[inline(always)]
     fn load((): (), bytes: &[u8]) -> Self {
         Self(wide::bytemuck::pod_read_unaligned::<[u32; 4]>(&bytes[..16]).map(u32::from_le).into())
-    }
-
-    #[inline(always)]
-    fn store(self, bytes: &mut [u8]) {
-        bytes[..16].copy_from_slice(&self.quad(0));
-    }
-
-    #[inline(always)]
-    fn load_rows<'a>((): (), block: impl Fn(usize) -> &'a Block) -> [Self; 4] {
-        let row = |i: usize| Self::load((), &block(0)[16 * i..]);
-        [row(0), row(1), row(2), row(3)]
-    }
-
-    #[inline(always)]
-    fn join_rows(rows: [Self; 4]) -> [Self; 4] {
-        rows
     }
 
     #[inline(always)]
