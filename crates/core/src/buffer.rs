@@ -84,11 +84,10 @@ impl<'a> Buffer<'a> {
     pub(crate) fn settle_all(&mut self) {
         if self.volatile && self.input.is_some() {
             // Copying is several times as fast as encrypting, so it needs more to repay a thread.
-            match crate::threads::piece_len(self.len() / 4) {
+            let plan = crate::threads::Plan::new(self.len() / 4);
+            match plan.piece_len {
                 Some(len) => {
-                    _ = crate::threads::map(self.reborrow().pieces(4 * len), |(_, mut piece)| {
-                        piece.settle()
-                    })
+                    _ = plan.map(self.reborrow().pieces(4 * len), |(_, mut piece)| piece.settle())
                 }
                 None => self.settle(),
             }

@@ -3,6 +3,7 @@
 //! The caller starts on the job at once and invites the pool's workers to join. It never waits for
 //! a worker to wake, or to finish another caller's job: only for pieces that are already under way.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -28,6 +29,11 @@ static UNSHARED: AtomicUsize = AtomicUsize::new(0);
 /// 0 until first used.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static POOL: PerProcess<Pool> = PerProcess::new();
+
+thread_local! {
+    /// A large message in a batch is part of a call that has been counted.
+    static IN_PIECE: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The most threads that one call uses, the caller's included.
 ///
@@ -56,19 +62,86 @@ pub fn set_threads(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// The size of the pieces to cut `len` bytes into, or `None` if one thread is best.
+/// How one call uses the threads. It must live until the call's work is done, shared or not.
 ///
-/// It is a power of two, and gives each thread at least `PIECES_PER_THREAD` pieces, so that all
-/// finish at about the same time.
-#[inline]
-pub(crate) fn piece_len(len: usize) -> Option<usize> {
-    if len < 2 * MIN_SHARE {
-        return None;
+/// Large calls that run at the same time divide the threads between them, since a worker could only
+/// take its core from another caller.
+pub(crate) struct Plan {
+    /// The size of the pieces to cut the bytes into, or `None` if one thread is best.
+    ///
+    /// It is a power of two, and gives each thread at least `PIECES_PER_THREAD` pieces, so that all
+    /// finish at about the same time.
+    pub piece_len: Option<usize>,
+    threads: usize,
+    /// The count of large calls, if this is one of them.
+    callers: Option<&'static AtomicUsize>,
+}
+
+impl Plan {
+    /// For `len` bytes of ChaCha20-BLAKE3, or as much work.
+    #[inline]
+    pub fn new(len: usize) -> Self {
+        let mut plan = Self::at_most(len / MIN_SHARE);
+        if plan.threads > 1 && (len >= ALWAYS_SHARED || worth_asking()) {
+            let piece_len = 1 << (len / plan.threads / PIECES_PER_THREAD).ilog2();
+            // The upper limit is a huge page: threads that fault on the same one each zero a copy.
+            plan.piece_len = Some(piece_len.clamp(16 << 10, 2 << 20));
+        }
+        plan
     }
-    let threads = threads().unwrap_or(1).min(len / MIN_SHARE);
-    // The upper limit is a huge page: threads that fault on the same one each zero a copy of it.
-    (threads > 1 && (len >= ALWAYS_SHARED || worth_asking()))
-        .then(|| (1 << (len / threads / PIECES_PER_THREAD).ilog2()).clamp(16 << 10, 2 << 20))
+
+    /// For work that is in pieces already, and repays at most `limit` threads.
+    #[inline]
+    pub fn at_most(limit: usize) -> Self {
+        if limit < 2 {
+            return Self { piece_len: None, threads: 1, callers: None };
+        }
+        let (callers, is_new) = (&POOL.get().callers, !IN_PIECE.get());
+        let count = callers.fetch_add(is_new.into(), Relaxed) + usize::from(is_new);
+        let threads = (threads().unwrap_or(1) / count.max(1)).min(limit);
+        Self { piece_len: None, threads, callers: is_new.then_some(callers) }
+    }
+
+    /// Applies `work` to each piece, and returns the results in order.
+    pub fn map<P, R: Send>(
+        &self,
+        pieces: impl ExactSizeIterator<Item = P> + Send,
+        work: impl Fn(P) -> R + Sync,
+    ) -> WipedVec<R> {
+        let mut results: WipedVec<_> = (0..pieces.len()).map(|_| None).collect();
+        let (count, most) = (pieces.len(), AtomicUsize::new(0));
+        let queue = Mutex::new(pieces.zip(results.iter_mut()));
+        let job = || {
+            let was_in_piece = IN_PIECE.replace(true);
+            let pieces = std::iter::from_fn(|| lock(&queue).next());
+            most.fetch_max(
+                pieces.map(|(piece, result)| *result = Some(work(piece))).count(),
+                Relaxed,
+            );
+            IN_PIECE.set(was_in_piece);
+        };
+        if self.threads > 1 {
+            POOL.get().share(self.threads - 1, &job);
+            // A worker that takes over the caller's own core does all the pieces but one.
+            match most.load(Relaxed) + 1 >= count.max(3) {
+                true => _ = UNSHARED.fetch_add(1, Relaxed),
+                false => UNSHARED.store(0, Relaxed),
+            }
+        } else {
+            job();
+        }
+        drop(queue);
+        results.drain().map(|result| result.expect("a worker thread panicked")).collect()
+    }
+}
+
+impl Drop for Plan {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(callers) = self.callers {
+            callers.fetch_sub(1, Relaxed);
+        }
+    }
 }
 
 /// When the other cores are busy, cutting up a small job and waking a worker is only a loss. So
@@ -76,42 +149,6 @@ pub(crate) fn piece_len(len: usize) -> Option<usize> {
 fn worth_asking() -> bool {
     const PATIENCE: usize = 32;
     UNSHARED.load(Relaxed) < PATIENCE || UNSHARED.fetch_add(1, Relaxed).is_multiple_of(16)
-}
-
-/// Applies `work` to each piece, on several threads, and returns the results in order.
-pub(crate) fn map<P, R: Send>(
-    pieces: impl ExactSizeIterator<Item = P> + Send,
-    work: impl Fn(P) -> R + Sync,
-) -> WipedVec<R> {
-    map_on(pieces.len().div_ceil(PIECES_PER_THREAD), pieces, work)
-}
-
-/// Like [`map`], on at most `limit` threads.
-pub(crate) fn map_on<P, R: Send>(
-    limit: usize,
-    pieces: impl ExactSizeIterator<Item = P> + Send,
-    work: impl Fn(P) -> R + Sync,
-) -> WipedVec<R> {
-    let threads = threads().unwrap_or(1).min(limit);
-    let mut results: WipedVec<_> = (0..pieces.len()).map(|_| None).collect();
-    let (count, most) = (pieces.len(), AtomicUsize::new(0));
-    let queue = Mutex::new(pieces.zip(results.iter_mut()));
-    let job = || {
-        let pieces = std::iter::from_fn(|| lock(&queue).next());
-        most.fetch_max(pieces.map(|(piece, result)| *result = Some(work(piece))).count(), Relaxed);
-    };
-    if threads > 1 {
-        POOL.get().share(threads - 1, &job);
-        // A worker that takes over the caller's own core does all the pieces but one.
-        match most.load(Relaxed) + 1 >= count.max(3) {
-            true => _ = UNSHARED.fetch_add(1, Relaxed),
-            false => UNSHARED.store(0, Relaxed),
-        }
-    } else {
-        job();
-    }
-    drop(queue);
-    results.drain().map(|result| result.expect("a worker thread panicked")).collect()
 }
 
 /// Runs `job` on this thread, and on as many as `threads - 1` others if they come free in time.
@@ -130,6 +167,7 @@ pub(crate) fn together(threads: usize, job: impl Fn() + Sync) {
 struct Pool {
     state: Mutex<State>,
     invited: Condvar,
+    callers: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -179,4 +217,27 @@ impl Pool {
 /// A panic elsewhere shows as a missing result, so poisoning adds nothing.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The only unit test that makes large calls, so it has the count to itself.
+    #[test]
+    fn callers_divide_the_threads() {
+        set_threads(6).unwrap();
+        let share = || Plan::at_most(MAX).threads;
+        let first = Plan::at_most(MAX);
+        assert_eq!(first.threads, 6);
+        assert_eq!(*first.map(0..20, |_| share()), [6; 20], "a piece is no new caller");
+
+        let _small = Plan::new(2 * MIN_SHARE - 1);
+        let second = Plan::at_most(2);
+        assert_eq!((second.threads, share()), (2, 2));
+        drop(first);
+        assert_eq!(share(), 3);
+        drop(second);
+        assert_eq!(share(), 6);
+    }
 }

@@ -55,10 +55,12 @@ impl Drop for MessageKeys {
 #[inline]
 pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>) {
     #[cfg(feature = "std")]
-    if let Some(piece_len) = crate::threads::piece_len(text.len()) {
+    let plan = crate::threads::Plan::new(text.len());
+    #[cfg(feature = "std")]
+    if let Some(piece_len) = plan.piece_len {
         let pieces =
             (0..text.len()).step_by(piece_len).map(|_| text.take(piece_len.min(text.len())));
-        let mut sums = crate::threads::map(pieces, |piece| {
+        let mut sums = plan.map(pieces, |piece| {
             let (mut sum, len) = (mac.fork(), piece.len());
             update_tiles(&mut sum, piece);
             (sum, len)

@@ -2,7 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::simd::vaes::Key;
-use crate::threads;
+use crate::threads::Plan;
 
 /// A volatile input is copied this much at a time, so that it is read back from the L1 cache.
 const TILE_LEN: usize = 16 << 10;
@@ -30,12 +30,13 @@ pub(super) fn crypt<const DECRYPT: bool>(
     };
 
     let mut sum = key.hash(0, aad);
-    match threads::piece_len(data.len() / SPEED) {
+    let plan = Plan::new(data.len() / SPEED);
+    match plan.piece_len {
         None => sum = run(0, data, sum),
         Some(len) => {
             let work =
                 |(position, piece): (usize, Buffer<'_>)| (piece.len(), run(position, piece, 0));
-            for (len, part) in &*threads::map(data.pieces((SPEED * len).min(2 << 20)), work) {
+            for (len, part) in &*plan.map(data.pieces((SPEED * len).min(2 << 20)), work) {
                 sum = key.advance(sum, len.div_ceil(16)) ^ *part;
             }
         }

@@ -107,7 +107,7 @@ fn run<'a, 'b>(
     messages.sort_unstable_by_key(|message| message.lane_blocks);
 
     // A huge message invites the other threads itself, once they have run out of shares.
-    let threads = messages.iter().map(Message::cost).sum::<usize>() / threads::MIN_SHARE;
+    let cost: usize = messages.iter().map(Message::cost).sum();
     let work = |share: &mut [Message<'_>]| match share[0].cipher.as_blake3() {
         Some((backend, _)) if share[0].lane_blocks != 0 && share.len() > 1 => {
             let mut space = Group::new(backend, share[0].lane_blocks);
@@ -123,9 +123,8 @@ fn run<'a, 'b>(
                 .filter_map(|message| one(message).err().map(|error| (message.index, error))),
         ),
     };
-    failures.extend(
-        threads::map_on(threads, shares(&mut messages).into_iter(), work).drain().flatten(),
-    );
+    let plan = threads::Plan::at_most(cost / threads::MIN_SHARE);
+    failures.extend(plan.map(shares(&mut messages).into_iter(), work).drain().flatten());
 
     first(failures.into_iter())
         .map_or(Ok(()), |(index, cause)| Err(Error::Batch { index, cause: cause.into() }))

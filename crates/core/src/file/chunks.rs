@@ -3,7 +3,8 @@
 use super::scratch::Scratch;
 use super::{FileError, Header};
 use crate::os::Process;
-use crate::{Cipher, NONCE_SIZE, Nonce, Result, threads};
+use crate::threads::{MIN_SHARE, Plan};
+use crate::{Cipher, NONCE_SIZE, Nonce, Result};
 
 /// The cipher of one file's body.
 pub(super) struct Payload {
@@ -98,8 +99,10 @@ impl Transform {
 
         let mut len = 0;
         let add = |result: Result<usize>| result.map(|chunk_len| len += chunk_len);
-        let result = match input.len() / (2 * threads::MIN_SHARE) {
-            limit @ 2.. if share => threads::map_on(limit, chunks, apply).drain().try_for_each(add),
+        let result = match input.len() / (2 * MIN_SHARE) {
+            limit @ 2.. if share => {
+                Plan::at_most(limit).map(chunks, apply).drain().try_for_each(add)
+            }
             _ => chunks.map(apply).try_for_each(add),
         };
         out.resize(len);

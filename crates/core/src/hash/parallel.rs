@@ -85,16 +85,14 @@ impl Blake3 {
             _ if i == count => (i, &rest[(i - 1) * PIECE_LEN..], ends[1].take()),
             _ => (i, &rest[(i - 1) * PIECE_LEN..][..PIECE_LEN], None),
         });
-        let mut subtrees =
-            threads::map_on((head.len() + rest.len()) / MIN_SHARE, pieces, |(i, bytes, open)| {
-                match open {
-                    Some(hasher) => {
-                        hasher.update(bytes);
-                        (i < count).then(|| hasher.finalize_non_root())
-                    }
-                    None => Some(key.start(first + i as u64).update(bytes).finalize_non_root()),
-                }
-            });
+        let plan = threads::Plan::at_most((head.len() + rest.len()) / MIN_SHARE);
+        let mut subtrees = plan.map(pieces, |(i, bytes, open)| match open {
+            Some(hasher) => {
+                hasher.update(bytes);
+                (i < count).then(|| hasher.finalize_non_root())
+            }
+            None => Some(key.start(first + i as u64).update(bytes).finalize_non_root()),
+        });
         subtrees.drain().flatten().for_each(|subtree| self.push(subtree));
         self.last = new_last;
     }

@@ -24,8 +24,10 @@ impl ChaCha20<'_> {
     #[inline]
     pub fn apply_all(&self, data: Buffer<'_>) {
         #[cfg(feature = "std")]
-        if let Some(piece_len) = crate::threads::piece_len(data.len()) {
-            crate::threads::map(data.pieces(piece_len), |(at, piece)| self.apply(at, piece));
+        let plan = crate::threads::Plan::new(data.len());
+        #[cfg(feature = "std")]
+        if let Some(piece_len) = plan.piece_len {
+            plan.map(data.pieces(piece_len), |(at, piece)| self.apply(at, piece));
             return;
         }
         self.apply(0, data);

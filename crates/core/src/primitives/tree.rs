@@ -23,22 +23,18 @@ pub(crate) trait Input: Send + Sized {
 #[inline]
 pub(crate) fn hash(keyed: Keyed<'_>, input: &mut impl Input) -> Cv {
     #[cfg(feature = "std")]
-    if let Some(piece_len) = crate::threads::piece_len(input.len()) {
-        return hash_in_pieces(keyed, input, piece_len);
+    let plan = crate::threads::Plan::new(input.len());
+    #[cfg(feature = "std")]
+    if let Some(piece_len) = plan.piece_len {
+        // `piece_len` is a power of two, so each piece is a subtree.
+        let pieces = (0..input.len())
+            .step_by(piece_len)
+            .map(|position| (position, input.take(piece_len.min(input.len()))));
+        let mut cvs = plan.map(pieces, |(at, mut piece)| subtree(keyed, &mut piece, at, false));
+        let mut scratch = cvs.clone();
+        return reduce(keyed, &mut cvs, &mut scratch, true);
     }
     subtree(keyed, input, 0, true)
-}
-
-/// `piece_len` is a power of two, so each piece is a subtree.
-#[cfg(feature = "std")]
-fn hash_in_pieces(keyed: Keyed<'_>, input: &mut impl Input, piece_len: usize) -> Cv {
-    let pieces = (0..input.len())
-        .step_by(piece_len)
-        .map(|position| (position, input.take(piece_len.min(input.len()))));
-    let mut cvs =
-        crate::threads::map(pieces, |(at, mut piece)| subtree(keyed, &mut piece, at, false));
-    let mut scratch = cvs.clone();
-    reduce(keyed, &mut cvs, &mut scratch, true)
 }
 
 fn subtree(keyed: Keyed<'_>, input: &mut impl Input, position: usize, root: bool) -> Cv {
