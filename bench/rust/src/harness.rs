@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 7;
-const ROUND_TIME: Duration = Duration::from_millis(10);
+const ROUNDS: usize = 9;
+const ROUND_TIME: Duration = Duration::from_millis(15);
 
 /// Seconds per call of each contender. They take turns, and each keeps its best round.
 pub fn race_all(contenders: &[&dyn Fn()]) -> Vec<f64> {
@@ -24,6 +24,22 @@ pub fn race_all(contenders: &[&dyn Fn()]) -> Vec<f64> {
 
 pub fn race<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
     race_all(&contenders).try_into().expect("one for each")
+}
+
+/// Like [`race`], but the mean over all rounds: on a busy machine the best one is only the luckiest.
+pub fn average<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
+    let mut totals = [(Duration::ZERO, 0); N];
+    for _ in 0..ROUNDS {
+        for ((elapsed, calls), call) in totals.iter_mut().zip(contenders) {
+            let start = Instant::now();
+            while start.elapsed() < 4 * ROUND_TIME {
+                call();
+                *calls += 1;
+            }
+            *elapsed += start.elapsed();
+        }
+    }
+    totals.map(|(elapsed, calls)| elapsed.as_secs_f64() / f64::from(calls))
 }
 
 pub fn time(call: &dyn Fn(), calls: u32) -> Duration {

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use chacha20_blake3::ChaCha20Blake3;
 use chacha20blake3::{Algorithm, Backend, Cipher, Result, Stream, set_threads};
 
-use crate::harness::{race, race_all, record};
+use crate::harness::{average, note, race, race_all, record, time};
 use crate::{KEY, NONCE};
 
 pub fn run(cores: usize) -> Result<()> {
     random_sizes(cores)?;
+    evenness()?;
     set_threads(cores)?;
     calls()?;
     crowded(cores)
@@ -58,6 +59,38 @@ fn random_sizes(cores: usize) -> Result<()> {
             seconds,
         );
     }
+    Ok(())
+}
+
+/// Finds the size that is slowest for each byte, compared with any smaller one from 4 KiB.
+fn evenness() -> Result<()> {
+    set_threads(1)?;
+    let (cipher, data) = (Cipher::new(&KEY)?, RefCell::new(vec![7; 1 << 20]));
+    let sizes = std::iter::successors(Some(4096), |size| Some(size + size / 200));
+    let sizes = sizes.take_while(|&size| size <= 1 << 20);
+    let mut costs: Vec<_> = sizes.map(|size| (size, f64::INFINITY)).collect();
+    for _ in 0..15 {
+        for (size, cost) in &mut costs {
+            let call = || {
+                let text = &mut data.borrow_mut()[..*size];
+                black_box(cipher.encrypt_detached(&NONCE, text, b"").unwrap());
+            };
+            let calls = (32 << 10) / *size + 1;
+            *cost = cost.min(time(&call, calls as u32).as_secs_f64() / (calls * *size) as f64);
+        }
+    }
+    let mut least = f64::INFINITY;
+    for (_, cost) in &mut costs {
+        least = least.min(*cost);
+        *cost = 100. * (*cost / least - 1.);
+    }
+    let (size, loss) = costs.iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are sizes");
+    note(&format!(
+        "Of {} sizes from 4 KiB to 1 MiB on one thread, {} are over 15% slower for each byte than \
+         some smaller one. The worst is {size} B, by {loss:.0}%.",
+        costs.len(),
+        costs.iter().filter(|(_, loss)| *loss > 15.).count(),
+    ));
     Ok(())
 }
 
@@ -121,7 +154,7 @@ fn crowded(cores: usize) -> Result<()> {
                     table,
                     size,
                     ["Ours", "Ours, 1 thread"],
-                    race([&|| with(cores), &|| with(1)]),
+                    average([&|| with(cores), &|| with(1)]),
                 );
                 stop.store(true, Relaxed);
             });
