@@ -28,8 +28,9 @@ compile:
 develop:
 	scripts/with-python maturin develop --locked
 
-test: test-version test-rust test-cli test-no-std test-neon test-ruby test-install \
-	test-python test-interop test-python-install test-zmq
+# The installs come last: they build copies of the checkout, after which cargo builds it again.
+test: test-version test-rust test-cli test-no-std test-neon test-ruby test-zmq test-python \
+	test-interop test-python-install test-install
 
 test-rust:
 	cargo test $(CORE)
