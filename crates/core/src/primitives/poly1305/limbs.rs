@@ -1,7 +1,8 @@
 //! Poly1305's numbers as five limbs of 26 bits, which suit vectors and need no clamped factor.
 //!
-//! The same code serves one integer or a vector of them. After [`carry`] each limb is below
-//! 2²⁶ + 2¹⁰. A product takes limbs below 2²⁸, and then even two of them summed stay below 2⁶⁰.
+//! The same code serves one integer or a vector of them. [`carry`] takes limbs below 2⁶⁰ and
+//! leaves them below 2²⁶ + 2¹¹. A product takes one such factor and one with limbs below 2²⁸, and
+//! then even two products summed stay below 2⁶⁰.
 
 use super::{BLOCK_LEN, Number, Poly1305};
 use crate::simd::{Kernel, Vector, Vector64};

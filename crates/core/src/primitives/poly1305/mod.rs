@@ -3,6 +3,8 @@
 //! This file takes one block at a time, in 64-bit words. Vectors and powers of `r` are in [`limbs`].
 
 mod limbs;
+#[cfg(test)]
+mod tests;
 
 use zeroize::Zeroize;
 
