@@ -24,6 +24,13 @@ class Blake2bTest < TestCase
     end
   end
 
+  def test_a_subclass_can_have_its_own_constant_named_key
+    subclass = Class.new(Blake2b)
+    key = subclass.const_set(:Key, Key.from_string("k"))
+
+    assert_equal Blake2b.hex("abc", key), subclass.hex("abc", key)
+  end
+
   def test_every_mistake_is_an_argument_error
     long = Key.from_string("k" * 65)
     [[], ["", Key.none, 1, 1], [nil], [1], ["", Object.new],

@@ -9,7 +9,7 @@ use magnus::r_hash::ForEach;
 use magnus::value::{Id, LazyId};
 use magnus::{
     Error, Integer, RArray, RClass, RHash, RModule, RObject, RString, Ruby, StaticSymbol, Value,
-    function, method,
+    function,
 };
 
 use super::{Request, finalize};
@@ -26,6 +26,7 @@ static OPTIONS: [LazyId; 5] = [
     LazyId::new("personal"),
     LazyId::new("context"),
 ];
+static GEM_CLASS: LazyId = LazyId::new("Blake2b");
 static KEY_CLASS: LazyId = LazyId::new("Key");
 static KEY_BYTES: LazyId = LazyId::new("@raw");
 
@@ -42,10 +43,13 @@ pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     define!(0 1 2 3 4);
 
     let module = native.define_module("Blake2bGem")?;
-    module.define_method("hex", method!(gem_hex, -1))?;
-    module.define_method("bytes", method!(gem_bytes, -1))?;
+    module.define_method("hex", function!(gem_hex, -1))?;
+    module.define_method("bytes", function!(gem_bytes, -1))?;
     // For the reason given at `error::init`.
-    OPTIONS.iter().chain([&KEY_CLASS, &KEY_BYTES]).for_each(|id| LazyId::force(id, ruby));
+    OPTIONS
+        .iter()
+        .chain([&GEM_CLASS, &KEY_CLASS, &KEY_BYTES])
+        .for_each(|id| LazyId::force(id, ruby));
     Ok(())
 }
 
@@ -89,13 +93,13 @@ fn with_options(
     Ok((arguments[0], request))
 }
 
-fn gem_hex(ruby: &Ruby, class: RClass, arguments: &[Value]) -> Result<RString, Error> {
-    let (input, request) = gem_arguments(ruby, class, arguments)?;
+fn gem_hex(ruby: &Ruby, arguments: &[Value]) -> Result<RString, Error> {
+    let (input, request) = gem_arguments(ruby, arguments)?;
     request.digest(ruby, input, true)
 }
 
-fn gem_bytes(ruby: &Ruby, class: RClass, arguments: &[Value]) -> Result<RArray, Error> {
-    let (input, request) = gem_arguments(ruby, class, arguments)?;
+fn gem_bytes(ruby: &Ruby, arguments: &[Value]) -> Result<RArray, Error> {
+    let (input, request) = gem_arguments(ruby, arguments)?;
     request.short_digest(ruby, input, false, |digest| {
         let mut values = [ruby.qnil().as_value(); SHORT_LEN];
         for (value, &byte) in values.iter_mut().zip(digest) {
@@ -107,11 +111,7 @@ fn gem_bytes(ruby: &Ruby, class: RClass, arguments: &[Value]) -> Result<RArray, 
 
 /// `(input, key = Key.none, out_len = 32)`. As in the `blake2b` gem, nothing is converted.
 #[inline]
-fn gem_arguments(
-    ruby: &Ruby,
-    class: RClass,
-    arguments: &[Value],
-) -> Result<(RString, Request), Error> {
+fn gem_arguments(ruby: &Ruby, arguments: &[Value]) -> Result<(RString, Request), Error> {
     ruby.check_arity(arguments.len(), 1..=3)?;
     let wrong = |rule, value: Value| mistake(ruby, format!("{rule}, got {}", value.class()));
     let input = arguments[0];
@@ -119,9 +119,7 @@ fn gem_arguments(
     let key = match arguments.get(1) {
         None => None,
         Some(&key) => RObject::from_value(key)
-            .filter(|key| {
-                class.const_get(*KEY_CLASS).is_ok_and(|keys: RClass| key.is_kind_of(keys))
-            })
+            .filter(|key| key_class(ruby).is_ok_and(|class| key.is_kind_of(class)))
             .ok_or_else(|| wrong("key must be a Blake2b::Key", key))?
             .ivar_get(*KEY_BYTES)?,
     };
@@ -135,6 +133,11 @@ fn gem_arguments(
     };
     let strings = [key, None, None, None];
     Ok((input, Request { function: Function::Blake2b, length: Some(length), strings }))
+}
+
+/// `Blake2b::Key`, whatever a subclass means by `Key`.
+fn key_class(ruby: &Ruby) -> Result<RClass, Error> {
+    ruby.class_object().const_get::<_, RClass>(*GEM_CLASS)?.const_get(*KEY_CLASS)
 }
 
 fn mistake(ruby: &Ruby, message: String) -> Error {
