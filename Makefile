@@ -32,8 +32,9 @@ develop:
 test: test-version test-rust test-cli test-no-std test-neon test-ruby test-zmq test-python \
 	test-interop test-python-install test-install
 
+# One test at a time: calls that overlap divide the threads, and a call left with one is not split.
 test-rust:
-	cargo test $(CORE)
+	RUST_TEST_THREADS=1 cargo test $(CORE)
 	cargo test --locked -p chacha20blake3 --no-default-features --features std --test debug_build
 
 test-cli:

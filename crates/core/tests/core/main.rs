@@ -23,6 +23,8 @@ fn random(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
 }
 
 /// Runs `body` with the process-wide thread count held at `count`.
+///
+/// A large call in another test takes its share of them, so `make test-rust` runs one test at a time.
 fn with_threads(count: usize, body: impl FnOnce()) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
