@@ -24,6 +24,9 @@ const PIECES_PER_THREAD: usize = 6;
 /// From this size, trying in vain costs under 1%.
 const ALWAYS_SHARED: usize = 1 << 20;
 
+/// A call this long asks for every thread, since the other callers may soon be gone.
+const OUTLASTS_OTHERS: usize = 16 << 20;
+
 /// How many jobs in a row one thread has done alone.
 static UNSHARED: AtomicUsize = AtomicUsize::new(0);
 /// 0 until first used.
@@ -98,7 +101,8 @@ impl Plan {
         }
         let (callers, is_new) = (&POOL.get().callers, !IN_PIECE.get());
         let count = callers.fetch_add(is_new.into(), Relaxed) + usize::from(is_new);
-        let threads = (threads().unwrap_or(1) / count.max(1)).min(limit);
+        let sharers = if limit >= OUTLASTS_OTHERS / MIN_SHARE { 1 } else { count.max(1) };
+        let threads = (threads().unwrap_or(1) / sharers).min(limit);
         Self { piece_len: None, threads, callers: is_new.then_some(callers) }
     }
 
@@ -227,14 +231,15 @@ mod tests {
     #[test]
     fn callers_divide_the_threads() {
         set_threads(6).unwrap();
-        let share = || Plan::at_most(MAX).threads;
-        let first = Plan::at_most(MAX);
+        let share = || Plan::at_most(100).threads;
+        let first = Plan::at_most(100);
         assert_eq!(first.threads, 6);
         assert_eq!(*first.map(0..20, |_| share()), [6; 20], "a piece is no new caller");
 
         let _small = Plan::new(2 * MIN_SHARE - 1);
         let second = Plan::at_most(2);
         assert_eq!((second.threads, share()), (2, 2));
+        assert_eq!(Plan::new(OUTLASTS_OTHERS).threads, 6);
         drop(first);
         assert_eq!(share(), 3);
         drop(second);
