@@ -1,6 +1,6 @@
 //! The Arrays that `secrets.rb` makes of a caller's keywords, as the core's `Lock` and `Unlock`.
 
-use chacha20blake3::file::{Lock, Unlock};
+use chacha20blake3::file::{self, Lock, Unlock};
 use magnus::{Error, RArray, RString, Ruby, TryConvert, Value};
 use zeroize::Zeroizing;
 
@@ -35,15 +35,9 @@ impl TryConvert for Secrets<Lock> {
         let ruby = &Ruby::get_with(value);
         let (keys, passphrase, recipients, aad, algorithm) =
             <(RArray, Option<RString>, RArray, RString, RString)>::try_convert(value)?;
-        let mut lock = Lock::new()
-            .algorithm(convert::algorithm(ruby, algorithm)?)
-            .aad(&convert::secret(ruby, aad)?);
-        for key in keys {
-            lock = lock.key(&convert::secret(ruby, RString::try_convert(key)?)?);
-        }
-        if let Some(passphrase) = passphrase {
-            lock = lock.passphrase(&Zeroizing::new(passphrase.to_string()?));
-        }
+        let algorithm = convert::algorithm(ruby, algorithm)?;
+        let mut lock: Lock = shared(ruby, keys, passphrase, aad)?;
+        lock = lock.algorithm(algorithm);
         for recipient in recipients {
             lock = lock.recipient(convert::parse(ruby, RString::try_convert(recipient)?)?);
         }
@@ -57,17 +51,27 @@ impl TryConvert for Secrets<Unlock> {
         let ruby = &Ruby::get_with(value);
         let (keys, passphrase, identities, aad) =
             <(RArray, Option<RString>, RArray, RString)>::try_convert(value)?;
-        let mut unlock = Unlock::new().aad(&convert::secret(ruby, aad)?);
-        for key in keys {
-            unlock = unlock.key(&convert::secret(ruby, RString::try_convert(key)?)?);
-        }
-        if let Some(passphrase) = passphrase {
-            unlock = unlock.passphrase(&Zeroizing::new(passphrase.to_string()?));
-        }
+        let mut unlock: Unlock = shared(ruby, keys, passphrase, aad)?;
         for identity in identities {
             unlock = unlock.identity(&<&Identity>::try_convert(identity)?.0);
         }
         error::call(ruby, || unlock.check())?;
         Ok(Self { inner: unlock, has_passphrase: passphrase.is_some() })
     }
+}
+
+fn shared<Purpose: Default>(
+    ruby: &Ruby,
+    keys: RArray,
+    passphrase: Option<RString>,
+    aad: RString,
+) -> Result<file::Secrets<Purpose>, Error> {
+    let mut secrets = file::Secrets::new().aad(&convert::secret(ruby, aad)?);
+    for key in keys {
+        secrets = secrets.key(&convert::secret(ruby, RString::try_convert(key)?)?);
+    }
+    if let Some(passphrase) = passphrase {
+        secrets = secrets.passphrase(&Zeroizing::new(passphrase.to_string()?));
+    }
+    Ok(secrets)
 }
