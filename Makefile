@@ -89,7 +89,7 @@ lint: lint-python clippy
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-r digest -I ruby/sig -I zmq/sig validate --silent
-	shellcheck .ci/run scripts/* assure/cargo-tool release/with-ruby
+	shellcheck .ci/run scripts/* assure/cargo-tool assure/unprivileged release/with-ruby
 	"$$(scripts/conda-env actionlint actionlint=1.7)/bin/actionlint" .github/workflows/*.yml
 
 lint-python: develop

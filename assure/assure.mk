@@ -1,9 +1,10 @@
 # The evidence for docs/security.md. Included by the Makefile.
 .PHONY: assure assure-quick assure-constant-time assure-timing assure-wiping assure-guard-pages \
-	assure-fuzz assure-handshake assure-mutants assure-deny assure-bindings assure-platforms
+	assure-fuzz assure-handshake assure-mutants assure-deny assure-bindings assure-platforms \
+	assure-ownership
 
-assure: assure-quick assure-bindings assure-timing assure-platforms assure-fuzz assure-handshake \
-	assure-mutants
+assure: assure-quick assure-ownership assure-bindings assure-timing assure-platforms assure-fuzz \
+	assure-handshake assure-mutants
 
 # The checks that are quick and give the same result each time.
 assure-quick: assure-constant-time assure-wiping assure-guard-pages assure-deny
@@ -34,6 +35,10 @@ assure-wiping:
 assure-guard-pages:
 	$(call with_vaes,cargo test $(CORE) --test core guard_pages)
 
+assure-ownership:
+	@test "$$(uname -s) $$(id -u)" = "Linux 0" || { echo "$@ needs root on Linux" >&2; exit 1; }
+	cargo test $(CORE) --test core file::ownership -- --ignored
+
 # The installed packages on an old CPU, under valgrind and over a million calls.
 # BINDINGS takes pytest's options, such as `-k valgrind`.
 assure-bindings: dist-gem dist-wheel dist-cli
@@ -63,7 +68,8 @@ assure-handshake: compile
 # RUSTC_BOOTSTRAP lets the test harness stop at the first failure. Status 3 means that a mutant hung,
 # which counts as caught.
 assure-mutants:
-	RUSTC_BOOTSTRAP=1 assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS) || \
+	RUSTC_BOOTSTRAP=1 CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(CURDIR)/assure/unprivileged" \
+		assure/cargo-tool mutants@27.1.0 --output "$(CARGO_TARGET_DIR)" $(MUTANTS) || \
 		{ test $$? = 3 && test ! -s "$(CARGO_TARGET_DIR)/mutants.out/missed.txt"; }
 
 assure-platforms:

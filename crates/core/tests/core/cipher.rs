@@ -58,6 +58,11 @@ fn a_key_passed_as_text_is_recognised() {
 fn debug_shows_no_key() {
     assert_eq!(format!("{:?}", generate_key().unwrap()), "Key { .. }");
     assert_eq!(format!("{:?}", cipher()), "Cipher { algorithm: ChaCha20Blake3, .. }");
+    let stream = chacha20blake3::Stream::new(&[0xab; 32], NONCE).unwrap();
+    assert_eq!(format!("{stream:?}"), "Stream { message_index: 0, .. }");
+    let message = cipher().encrypt(NONCE, b"text", b"").unwrap();
+    let decryption = stream.begin_decrypt(&message, b"").unwrap();
+    assert_eq!(format!("{decryption:?}"), "Decryption { plaintext_len: 4, .. }");
 }
 
 #[test]

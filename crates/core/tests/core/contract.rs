@@ -98,6 +98,23 @@ fn a_failed_decryption_zeroes_the_output() {
 }
 
 #[test]
+fn the_chacha20_ciphers_refuse_a_forgery_before_they_are_given_an_output() {
+    for_each(|cipher, nonce| {
+        let message = cipher.encrypt(nonce, b"text", b"").unwrap();
+        let is_refused = cipher.begin_decrypt(nonce, &message, b"other").is_err();
+        assert_eq!(is_refused, cipher.algorithm().name().contains("chacha20"));
+    });
+}
+
+#[test]
+fn a_cipher_gives_the_sizes_of_its_algorithm() {
+    for_each(|cipher, nonce| {
+        let key = cipher.algorithm().generate_key().unwrap();
+        assert_eq!((cipher.key_size(), cipher.nonce_size()), (key.len(), nonce.len()));
+    });
+}
+
+#[test]
 fn a_wrong_size_changes_nothing() {
     for_each(|cipher, nonce| {
         let mut data = [7; 40];

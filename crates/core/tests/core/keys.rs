@@ -1,7 +1,9 @@
 //! Key text and key rotation.
 
 use bech32::{Bech32m, Hrp};
-use chacha20blake3::{Algorithm, Cipher, Error, ErrorKind, Keyring, decode_key, encode_key};
+use chacha20blake3::{
+    Algorithm, Cipher, Error, ErrorKind, Keyring, Sealer, decode_key, encode_key,
+};
 use fastrand::Rng;
 
 use crate::random;
@@ -105,4 +107,14 @@ fn a_keyring_refuses_a_bad_configuration() {
         Keyring::with_algorithm(Algorithm::Aes256Gcm, [key], 1),
         Err(Error::CannotSeal(_))
     ));
+}
+
+#[test]
+fn a_sealer_seals_as_its_cipher_or_keyring_does() {
+    let cipher = Cipher::new(&[7; 32]).unwrap();
+    let (ring, mut out) = (Keyring::new([(1, &[7; 32][..])], 1).unwrap(), [0; 99]);
+    assert_eq!(Sealer::Cipher(&cipher).seal_into(b"text", b"aad", &mut out).unwrap(), 60);
+    assert_eq!(cipher.open(&out[..60], b"aad").unwrap(), b"text");
+    assert_eq!(Sealer::Keyring(&ring).seal_into(b"text", b"aad", &mut out).unwrap(), 64);
+    assert_eq!(ring.open(&out[..64], b"aad").unwrap(), b"text");
 }

@@ -13,6 +13,7 @@ mod process;
 mod reference;
 mod standard;
 mod stream;
+mod volatile;
 
 use std::sync::{Mutex, PoisonError};
 

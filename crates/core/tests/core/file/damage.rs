@@ -145,3 +145,27 @@ fn a_reader_that_has_failed_stays_failed() {
     assert_eq!(reader.read(&mut [0]).unwrap_err().to_string(), first);
     assert!(reader.rewind().is_err() && reader.size().is_err() && reader.read(&mut []).is_err());
 }
+
+#[test]
+fn only_an_empty_file_has_an_empty_chunk() {
+    let file = write(&lock(), &text(CHUNK + 1));
+    let material = [&file_key(&file), &file[HEADER - 32..HEADER]].concat();
+    let key = derive_key("chacha20blake3 file v1 payload key", &material, 32).unwrap();
+    let ending_with = |last: &[u8]| {
+        let nonce = [&[0; 22][..], &[1, 1]].concat();
+        let chunk = Cipher::new(&key).unwrap().encrypt(&nonce, last, b"").unwrap();
+        [&file[..HEADER + STRIDE], &chunk].concat()
+    };
+    assert_eq!(opens(&unlock(), &ending_with(b"x"))[CHUNK..], *b"x");
+    check_refused(&ending_with(b""), &text(CHUNK + 1), HEADER + STRIDE);
+}
+
+#[test]
+fn only_the_length_of_a_whole_file_has_a_plaintext_size() {
+    let header = Header::read(&write(&lock(), b"")[..]).unwrap();
+    assert_eq!((header.version(), header.size()), (1, HEADER));
+    let found = (0..=(HEADER + 3 * STRIDE) as u64)
+        .filter_map(|size| Some((size as usize, header.plaintext_size(size)? as usize)));
+    let whole = (0..=3 * CHUNK).map(|len| (HEADER + len + len.div_ceil(CHUNK).max(1) * 32, len));
+    assert!(found.eq(whole));
+}

@@ -1,6 +1,9 @@
 //! Encrypted files.
 
 mod damage;
+mod errors;
+mod ownership;
+mod pacing;
 mod paths;
 mod pinned;
 mod secrets;
@@ -9,7 +12,7 @@ mod streaming;
 use std::io::{Read, Write};
 
 use chacha20blake3::file::{Job, Lock, Reader, Task, Unlock, Writer};
-use chacha20blake3::{Error, Result};
+use chacha20blake3::{Cipher, Error, Result, derive_key};
 use fastrand::Rng;
 
 const KEY: &[u8] = &[7; 32];
@@ -49,6 +52,12 @@ fn read(unlock: &Unlock, file: &[u8]) -> (Vec<u8>, Option<Error>) {
     assert_eq!(format!("{:?}", reader.err()), format!("{job:?}"));
     assert!(by_reader == by_job);
     (by_job, job)
+}
+
+/// The file key in the first slot, as `docs/file-format.md` gives it.
+fn file_key(file: &[u8]) -> Vec<u8> {
+    let wrapper = Cipher::new(&derive_key("chacha20blake3 file v1 key slot", KEY, 32).unwrap());
+    wrapper.unwrap().open(&file[45..133], &[&file[..43], &[1]].concat()).unwrap()
 }
 
 fn opens(unlock: &Unlock, file: &[u8]) -> Vec<u8> {

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use std::fs::{self, Permissions};
+use std::io::{self, Seek, SeekFrom};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -12,14 +13,14 @@ use tempfile::TempDir;
 use super::*;
 
 /// A directory in which `a` holds `content`, and `b` does not exist.
-fn scene(content: &[u8]) -> (TempDir, PathBuf, PathBuf) {
+pub fn scene(content: &[u8]) -> (TempDir, PathBuf, PathBuf) {
     let directory = TempDir::new().unwrap();
     let (a, b) = (directory.path().join("a"), directory.path().join("b"));
     fs::write(&a, content).unwrap();
     (directory, a, b)
 }
 
-fn mode(path: &Path) -> u32 {
+pub fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o7777
 }
 
@@ -197,18 +198,15 @@ fn a_descriptor_s_path_is_appended_to_and_not_replaced() {
     let file = fs::File::open(&b).unwrap();
     fs::remove_file(&b).unwrap();
     decrypt_file(&a, format!("/proc/self/fd/{}", file.as_raw_fd()), unlock()).unwrap();
-    assert_eq!(
-        (std::io::read_to_string(file).unwrap().as_str(), entries(&directory)),
-        ("old new", 1)
-    );
+    assert_eq!((io::read_to_string(file).unwrap().as_str(), entries(&directory)), ("old new", 1));
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_job_returns_from_a_trickling_source_and_a_stalled_sink() {
     use std::os::fd::OwnedFd;
-    let (source, mut feeder) = std::io::pipe().unwrap();
-    let (_drain, sink) = std::io::pipe().unwrap();
+    let (source, mut feeder) = io::pipe().unwrap();
+    let (_drain, sink) = io::pipe().unwrap();
     let sink = || Output::from_file(OwnedFd::from(sink.try_clone().unwrap()).into(), "sink");
 
     let trickle = std::thread::spawn(move || {
@@ -243,4 +241,98 @@ fn a_writer_on_a_path_keeps_its_order_and_a_forked_child_cannot_disturb_it() {
         output.unwrap().commit().unwrap();
     });
     assert!(opens(&unlock(), &fs::read(&b).unwrap()) == plaintext);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_unfinished_file_has_no_name_and_debug_shows_none_of_it() {
+    let (directory, _, b) = scene(b"");
+    let mut output = Output::create(&b, Access::Private, Existing::Keep).unwrap();
+    output.write_all(b"text").unwrap();
+    assert!(format!("{output:?}").contains("WriteBehind { .. }"));
+    output.flush().unwrap();
+    assert_eq!(entries(&directory), 1);
+}
+
+#[test]
+fn a_loop_of_symlinks_is_an_error() {
+    let (_directory, a, b) = scene(b"text");
+    symlink("b", &b).unwrap();
+    assert!(encrypt_file(&a, &b, lock()).is_err() && b.is_symlink());
+}
+
+#[test]
+fn a_write_protected_file_is_replaced_only_by_one_who_could_write_to_it() {
+    let (_directory, a, _) = scene(b"text");
+    fs::set_permissions(&a, Permissions::from_mode(0o400)).unwrap();
+    let is_root = fs::File::options().write(true).open(&a).is_ok();
+    assert_eq!(encrypt_file(&a, &a, lock()).is_ok(), is_root);
+}
+
+#[test]
+fn a_key_file_ends_at_one_mebibyte() {
+    let mut saved = format!("{}\n#", *chacha20blake3::encode_key(KEY).unwrap()).into_bytes();
+    for (len, is_key_file) in [(1 << 20, true), ((1 << 20) + 1, false)] {
+        saved.resize(len, b'#');
+        let (_directory, a, _) = scene(&saved);
+        assert_eq!(load_key(&a).is_ok(), is_key_file);
+        assert_eq!(Output::create(&a, Access::Private, Existing::Replace).is_err(), is_key_file);
+    }
+}
+
+#[test]
+fn an_input_s_size_is_what_it_has_left() {
+    let (_directory, a, _) = scene(b"some text");
+    let mut file = fs::File::open(a).unwrap();
+    file.read_exact(&mut [0; 5]).unwrap();
+    assert_eq!(Input::from_file(file, "a").unwrap().size(), Some(4));
+}
+
+#[test]
+fn a_regular_file_keeps_its_position_from_a_forked_child() {
+    let (_directory, a, _) = scene(b"0123456789");
+    let mut file = RegularFile::open(a).unwrap();
+    file.read_exact(&mut [0; 3]).unwrap();
+    assert!(crate::process::holds_in_child(|| file.read(&mut [0; 4]).unwrap() == 4));
+    for (to, position) in
+        [(SeekFrom::Current(2), 5), (SeekFrom::End(-3), 7), (SeekFrom::Start(1), 1)]
+    {
+        assert_eq!(file.seek(to).unwrap(), position);
+        assert_eq!(io::read_to_string(&mut file).unwrap(), "0123456789"[position as usize..]);
+    }
+    assert!(file.seek(SeekFrom::End(-11)).is_err());
+}
+
+#[test]
+fn a_socket_is_an_error_and_not_a_fifo_to_wait_for() {
+    let (_directory, _, b) = scene(b"");
+    let _listener = std::os::unix::net::UnixListener::bind(&b).unwrap();
+    assert!(Output::create(&b, Access::Private, Existing::Replace).is_err());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_output_holds_back_little_and_has_a_thread_only_if_it_may() {
+    let (directory, _, b) = scene(b"");
+    // The length of the unnamed file, once for each descriptor. The thread has one of its own.
+    let lengths = || -> Vec<_> {
+        (fs::read_dir("/proc/self/fd").unwrap().flatten().map(|entry| entry.path()))
+            .filter(|link| link.read_link().is_ok_and(|file| file.starts_with(&directory)))
+            .map(|link| link.metadata().unwrap().len())
+            .collect()
+    };
+    for threads in [1, 2] {
+        crate::with_threads(threads, || {
+            let mut output = Output::create(&b, Access::Private, Existing::Keep).unwrap();
+            output.write_all(&[1; 1000]).and_then(|()| output.write_all(&[1; 1000])).unwrap();
+            assert_eq!(lengths(), [0]);
+            (0..99).for_each(|_| output.write_all(&[1; 70_000]).unwrap());
+            assert!(lengths()[0] >= 5_000_000);
+            output.flush().unwrap();
+            assert_eq!(lengths(), vec![6_932_000; threads]);
+            output.write_all(&vec![1; 3 << 20]).unwrap();
+            drop(output);
+            assert_eq!(lengths(), []);
+        });
+    }
 }

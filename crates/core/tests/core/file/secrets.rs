@@ -38,6 +38,7 @@ fn a_mistaken_lock_or_unlock_is_refused() {
     let message = |task| run(task, b"").unwrap_err().to_string();
     let full = (1..64).fold(lock(), |lock, i| lock.key(&[i; 16]));
     assert_eq!(opens(&Unlock::new().key(&[63; 16]), &write(&full, b"text")), b"text");
+    assert!(message(Task::Encrypt(full.clone().passphrase("x"))).ends_with("got 65"));
     assert!(message(Task::Encrypt(full.key(KEY))).ends_with("got 65"));
     assert!(message(Task::Encrypt(Lock::new())).starts_with("encrypting needs"));
     assert!(message(Task::Encrypt(lock().passphrase(""))).contains("must not be empty"));
@@ -74,6 +75,15 @@ fn x25519_matches_rfc_7748_and_refuses_low_order() {
     marked[31] |= 0x80;
     let lock = Lock::new().recipient(Recipient::from_bytes(&marked).unwrap());
     assert!(run(Task::Encrypt(lock), b"").unwrap_err().to_string().contains("canonical"));
+    // 2²⁵⁵ − 19, and the first value below it that does not have low order.
+    for (low_byte, is_canonical) in [(0xed, false), (0xeb, true)] {
+        let point = Recipient::from_bytes(&[&[low_byte][..], &[0xff; 30], &[0x7f]].concat());
+        let error = run(Task::Encrypt(Lock::new().recipient(point.unwrap())), b"").err();
+        assert_eq!(
+            error.map(|error| error.to_string().contains("canonical")),
+            (!is_canonical).then_some(true)
+        );
+    }
     let mut file = write(&Lock::new().recipient(alice.recipient()), b"");
     file[45..77].fill(0);
     assert!(refusal(&Unlock::new().identity(&alice), &file).starts_with("no key fits"));
@@ -107,4 +117,24 @@ fn rekeying_changes_the_keys_and_keeps_the_rest() {
         }
         assert!(run(Task::Rekey(unlock(), new.clone()), &old[..old.len() - 1]).is_err());
     }
+}
+
+#[test]
+fn no_two_files_share_a_salt_or_a_file_key() {
+    let [a, b] = [(); 2].map(|()| write(&lock(), b"text"));
+    assert_ne!(a[11..43], b[11..43]);
+    assert_ne!(file_key(&a), file_key(&b));
+}
+
+#[test]
+fn debug_shows_nothing_of_an_open_file() {
+    let file = write(&lock(), b"text");
+    let mut writer = Writer::new(Vec::new(), &lock()).unwrap();
+    writer.write_all(b"text").unwrap();
+    let reader = Reader::new(&file[..], &unlock()).unwrap();
+    let job = Job::new(Task::Decrypt(unlock()), &file[..], Vec::new()).unwrap();
+    assert_eq!(
+        format!("{writer:?} {reader:?} {job:?}"),
+        "Writer { .. } Reader { position: 0, .. } Job { finished: false, .. }"
+    );
 }

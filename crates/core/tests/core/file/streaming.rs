@@ -212,3 +212,11 @@ fn a_seek_reads_only_the_chunks_that_it_needs() {
     assert_eq!(chunk, plaintext[4 * CHUNK..5 * CHUNK]);
     assert_eq!(reader.get_ref().position(), (HEADER + 5 * STRIDE + 1) as u64);
 }
+
+#[test]
+fn a_reader_gives_lines_across_chunks() {
+    let lines: Vec<_> = (0..3000).map(|number| number.to_string()).collect();
+    let file = write(&lock(), lines.join("\n").as_bytes());
+    let read = io::BufRead::lines(Reader::new(&file[..], &unlock()).unwrap()).take(3001);
+    assert!(read.map(|line| line.unwrap()).eq(lines));
+}
