@@ -85,3 +85,12 @@ fn a_signal_ends_verify_on_a_silent_pipe() {
     std::io::Write::write_all(child.stdin.as_mut().unwrap(), start).unwrap();
     end_with(&sandbox, &mut child, SIGINT);
 }
+
+#[test]
+fn core_files_are_turned_off() {
+    let sandbox = Sandbox::new();
+    let mut child = start(&sandbox, "ulimit -Sc hard; exec ccb3 decrypt -k key -o out");
+    let limits = sandbox.ok(&format!("grep core /proc/{}/limits | tr -s ' '", child.id()));
+    end_with(&sandbox, &mut child, SIGKILL);
+    assert_eq!(limits, "Max core file size 0 0 bytes \n");
+}
