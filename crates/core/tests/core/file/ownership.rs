@@ -28,6 +28,25 @@ fn ciphertext_keeps_the_old_owner_and_plaintext_stays_ours() {
 
 #[test]
 #[ignore = "make assure-ownership"]
+#[allow(unsafe_code)]
+fn a_member_of_its_group_who_replaces_a_file_leaves_it_shared() {
+    let (_directory, a, _) = scene(b"text");
+    fs::set_permissions(&a, Permissions::from_mode(0o660)).unwrap();
+    chown(&a, Some(STRANGER), None).unwrap();
+    assert!(crate::process::holds_in_child(|| {
+        let (mut version_3_for_self, no_rights) = ([0x2008_0522_u32, 0], [0_u32; 6]);
+        // SAFETY: the arrays have the layouts of `capset`'s header and data.
+        let status = unsafe {
+            libc::syscall(libc::SYS_capset, version_3_for_self.as_mut_ptr(), no_rights.as_ptr())
+        };
+        status == 0 && encrypt_file(&a, &a, lock()).is_ok()
+    }));
+    assert_ne!(a.metadata().unwrap().uid(), STRANGER);
+    assert_eq!(mode(&a), 0o660);
+}
+
+#[test]
+#[ignore = "make assure-ownership"]
 fn a_stranger_s_fifo_is_refused_only_where_anyone_could_have_planted_it() {
     let (directory, _, fifo) = scene(b"");
     mkfifoat(CWD, &fifo, Mode::RWXU).unwrap();

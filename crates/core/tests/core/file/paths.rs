@@ -336,3 +336,17 @@ fn an_output_holds_back_little_and_has_a_thread_only_if_it_may() {
         });
     }
 }
+
+#[test]
+fn an_output_s_last_byte_does_not_overtake_the_run_that_its_thread_has() {
+    let (_directory, _, b) = scene(b"");
+    let bytes = text((512 << 10) + 1);
+    crate::with_threads(2, || {
+        for _ in 0..5 {
+            let mut output = Output::create(&b, Access::Private, Existing::Replace).unwrap();
+            output.write_all(&bytes).unwrap();
+            output.commit().unwrap();
+            assert!(fs::read(&b).unwrap() == bytes);
+        }
+    });
+}
