@@ -78,6 +78,21 @@ fn each<'py>(argument: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
     Ok(Vec::from_iter((!argument.is_none()).then(|| argument.clone())))
 }
 
+fn shared<Purpose: Default>(
+    key: &Bound<'_, PyAny>,
+    passphrase: Option<&str>,
+    aad: &[u8],
+) -> PyResult<file::Secrets<Purpose>> {
+    let mut secrets = file::Secrets::new().aad(aad);
+    for key in each(key)? {
+        secrets = secrets.key(&key.extract::<Input<'_>>()?);
+    }
+    if let Some(passphrase) = passphrase {
+        secrets = secrets.passphrase(passphrase);
+    }
+    Ok(secrets)
+}
+
 /// Who can open a new file, and how it is encrypted.
 #[pyclass(frozen, module = "chacha20blake3._native")]
 pub(crate) struct Lock(pub file::Lock);
@@ -92,13 +107,7 @@ impl Lock {
         aad: Input<'_>,
         algorithm: Option<Named>,
     ) -> PyResult<Self> {
-        let mut lock = file::Lock::new().aad(&aad).algorithm(algorithm.unwrap_or_default().0);
-        for key in each(key)? {
-            lock = lock.key(&key.extract::<Input<'_>>()?);
-        }
-        if let Some(passphrase) = passphrase {
-            lock = lock.passphrase(passphrase);
-        }
+        let mut lock = shared(key, passphrase, &aad)?.algorithm(algorithm.unwrap_or_default().0);
         for recipient in each(recipients)? {
             lock = lock.recipient(recipient.extract::<&str>()?.parse().map_err(call::exception)?);
         }
@@ -120,13 +129,7 @@ impl Unlock {
         identity: &Bound<'_, PyAny>,
         aad: Input<'_>,
     ) -> PyResult<Self> {
-        let mut unlock = file::Unlock::new().aad(&aad);
-        for key in each(key)? {
-            unlock = unlock.key(&key.extract::<Input<'_>>()?);
-        }
-        if let Some(passphrase) = passphrase {
-            unlock = unlock.passphrase(passphrase);
-        }
+        let mut unlock: file::Unlock = shared(key, passphrase, &aad)?;
         for identity in each(identity)? {
             unlock = unlock.identity(&identity.cast::<Identity>()?.get().0);
         }

@@ -1,11 +1,9 @@
 //! Where ciphertext comes from and goes: a path, or a Python file object.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
 
 use chacha20blake3::Result;
-use chacha20blake3::file::{Access, Existing, FileError, Output};
+use chacha20blake3::file::{Access, Existing, Output, RegularFile};
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -25,8 +23,7 @@ pub(super) fn source(file: &Bound<'_, PyAny>) -> PyResult<Source> {
         return Ok(Box::new(Object(file.clone().unbind())));
     }
     let FilePath(path) = file.extract()?;
-    let file = call::slow(file.py(), || Ok(File::open(&path).map_err(at(&path))?))?;
-    Ok(Box::new(Regular { file, path, position: 0 }))
+    Ok(Box::new(call::slow(file.py(), || RegularFile::open(path))?))
 }
 
 pub(super) enum Sink {
@@ -67,39 +64,6 @@ impl Write for Sink {
 
     fn flush(&mut self) -> io::Result<()> {
         self.inner().flush()
-    }
-}
-
-fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    |error| chacha20blake3::Error::from(FileError::Io { path: Some(path.into()), error }).into()
-}
-
-/// A regular file with a position of its own, since a forked child shares the descriptor's.
-struct Regular {
-    file: File,
-    path: PathBuf,
-    position: u64,
-}
-
-impl Read for Regular {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        #[cfg(unix)]
-        let result = std::os::unix::fs::FileExt::read_at(&self.file, out, self.position);
-        #[cfg(windows)]
-        let result = std::os::windows::fs::FileExt::seek_read(&self.file, out, self.position);
-        result.inspect(|&len| self.position += len as u64).map_err(at(&self.path))
-    }
-}
-
-impl Seek for Regular {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let (base, offset) = match to {
-            SeekFrom::Start(position) => (position, 0),
-            SeekFrom::Current(offset) => (self.position, offset),
-            SeekFrom::End(offset) => (self.file.metadata().map_err(at(&self.path))?.len(), offset),
-        };
-        self.position = base.checked_add_signed(offset).ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
     }
 }
 
