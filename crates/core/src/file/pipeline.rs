@@ -72,7 +72,8 @@ impl<R: Read + Send> Pipeline<R> {
         })
     }
 
-    /// Works until about `deadline`, or until either end would block. True when all is written.
+    /// Works until about `deadline`, or until the source would block. True when all is written.
+    /// After the sink's `WouldBlock` it can be called again.
     pub fn run<W: Write + Send>(&mut self, sink: &mut W, deadline: Instant) -> Result<bool> {
         // A file of one chunk is not worth waking a thread for.
         if self.queue.next_read == 1 {
@@ -183,7 +184,6 @@ fn write(sink: &mut impl Write, batch: &mut Batch, deadline: Instant) -> Result<
             Ok(0) => return Err(std::io::Error::from(ErrorKind::WriteZero).into()),
             Ok(count) => batch.written += count,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
             Err(error) => return Err(error.into()),
         }
         if batch.written < batch.output.len() && Instant::now() >= deadline {
