@@ -56,7 +56,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: rustup default 1.95
-      - run: cargo test --release --locked -p chacha20blake3
+      - run: cargo test --release --locked -p chacha20blake3 -- --test-threads=1
       - run: cargo run --release --locked -p ccb3 -- --version
       - run: pip install . pytest
       - run: pytest python/tests/test_contract.py python/tests/test_batch.py python/tests/test_keys.py
