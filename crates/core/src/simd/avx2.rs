@@ -33,8 +33,18 @@ impl Avx2 {
 
     #[target_feature(enable = "avx2")]
     fn enter<K: Kernel, const N: usize>(self, kernel: K) -> K::Output {
+        align_frame();
         kernel.run::<Ymm, N>(self)
     }
+}
+
+/// Otherwise LLVM spills registers across cache lines, and now and then across a page, which has
+/// made a kernel 40% slower.
+#[inline(always)]
+pub(super) fn align_frame() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code, reason = "only its address matters")] u8);
+    core::hint::black_box(&mut Line(0));
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
-use super::avx2::{Avx2, Ymm};
+use super::avx2::{Avx2, Ymm, align_frame};
 use super::{Block, Kernel, Vector, Vector64, pick};
 
 pub(super) const LANES: usize = 16;
@@ -36,6 +36,7 @@ impl Avx512 {
 
 #[target_feature(enable = "avx512f,avx512vl")]
 fn enter<K: Kernel, V: Vector, const N: usize>(cpu: V::Cpu, kernel: K) -> K::Output {
+    align_frame();
     kernel.run::<V, N>(cpu)
 }
 
