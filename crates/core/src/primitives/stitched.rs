@@ -52,6 +52,7 @@ impl Kernel for Stitched<'_, '_> {
         // A tenth of a row, rounded.
         let share = (lanes * BLOCK_LEN / poly1305::BLOCK_LEN + 5) / 10;
         let mut state = cipher.state::<V, N>(cpu, counter);
+        let mut horner = mac.horner;
         let mut behind: &[[u8; poly1305::BLOCK_LEN]] = &[];
         while !data.is_empty() {
             let keystream = block_beside(
@@ -59,16 +60,17 @@ impl Kernel for Stitched<'_, '_> {
                 #[inline(always)]
                 || {
                     if let Some(blocks) = behind.split_off(..share) {
-                        mac.update_blocks(blocks);
+                        horner.update_blocks(blocks);
                     }
                 },
             );
-            mac.update_blocks(behind);
+            horner.update_blocks(behind);
             let mut row = data.take(lanes * BLOCK_LEN);
             xor(cpu, Row::join(keystream).as_flattened(), row.reborrow());
             behind = row.into_parts().1.as_chunks().0;
             state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
         }
+        mac.horner = horner;
         mac.update_padded(behind.as_flattened());
     }
 }

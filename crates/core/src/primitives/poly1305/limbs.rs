@@ -4,7 +4,7 @@
 //! leaves them below 2²⁶ + 2¹¹. A product takes one such factor and one with limbs below 2²⁸, and
 //! then even two products summed stay below 2⁶⁰.
 
-use super::{BLOCK_LEN, Number, Poly1305};
+use super::{BLOCK_LEN, Horner, Number};
 use crate::simd::{Kernel, Vector, Vector64};
 
 const LIMB_MASK: u64 = (1 << 26) - 1;
@@ -26,7 +26,7 @@ pub(super) fn join(earlier: Number, r: u128, mut blocks: usize, later: Number) -
 
 /// Horner's rule in each of n lanes, on every nth block. Returns the bytes that are left over.
 pub(super) struct Lanes<'a, 'b> {
-    pub state: &'a mut Poly1305,
+    pub state: &'a mut Horner,
     pub data: &'b [u8],
 }
 

@@ -23,10 +23,16 @@ struct Number {
 }
 
 /// The sum of some blocks, each multiplied by its power of `r`.
-pub(crate) struct Poly1305 {
-    backend: Backend,
+#[derive(Clone, Copy)]
+pub(super) struct Horner {
     r: u128,
     sum: Number,
+}
+
+/// A [`Horner`] that is wiped on drop, and so must stay in memory. A kernel works on a copy.
+pub(crate) struct Poly1305 {
+    backend: Backend,
+    pub(super) horner: Horner,
 }
 
 impl Poly1305 {
@@ -34,45 +40,38 @@ impl Poly1305 {
     #[inline]
     pub fn new(backend: Backend, r: &[u8; 16]) -> Self {
         let r = u128::from_le_bytes(*r) & 0x0fff_fffc_0fff_fffc_0fff_fffc_0fff_ffff;
-        Self { backend, r, sum: Number::default() }
+        Self { backend, horner: Horner { r, sum: Number::default() } }
     }
 
     /// Adds `data`, padded with zeros to whole blocks as the AEAD pads it.
     #[inline]
     pub fn update_padded(&mut self, mut data: &[u8]) {
         if data.len() >= VECTORS_FROM {
-            data = self.backend.run(MAX_LANES, limbs::Lanes { state: self, data });
+            data = self.backend.run(MAX_LANES, limbs::Lanes { state: &mut self.horner, data });
         }
         let (blocks, rest) = data.as_chunks();
-        self.update_blocks(blocks);
+        self.horner.update_blocks(blocks);
         if !rest.is_empty() {
-            self.absorb(Number { low: little_endian(rest), top: 1 });
-        }
-    }
-
-    /// Adds whole blocks, without using the vector units.
-    #[inline(always)]
-    pub fn update_blocks(&mut self, blocks: &[[u8; BLOCK_LEN]]) {
-        for block in blocks {
-            self.absorb(Number { low: u128::from_le_bytes(*block), top: 1 });
+            self.horner.absorb(Number { low: little_endian(rest), top: 1 });
         }
     }
 
     /// Adds a message's last 1 to 15 bytes, marked at their end as plain Poly1305 marks them.
     pub fn update_short(&mut self, rest: &[u8]) {
-        self.absorb(Number { low: little_endian(rest) | 1 << (8 * rest.len()), top: 0 });
+        self.horner.absorb(Number { low: little_endian(rest) | 1 << (8 * rest.len()), top: 0 });
     }
 
     /// An empty sum under the same key, for a later stretch of the message.
     #[cfg(feature = "std")]
     pub fn fork(&self) -> Self {
-        Self { backend: self.backend, r: self.r, sum: Number::default() }
+        Self { backend: self.backend, horner: Horner { sum: Number::default(), ..self.horner } }
     }
 
     /// Adds the `len` bytes that `later` has summed.
     #[cfg(feature = "std")]
     pub fn join(&mut self, later: &Self, len: usize) {
-        self.sum = limbs::join(self.sum, self.r, len.div_ceil(BLOCK_LEN), later.sum);
+        let Horner { r, sum } = &mut self.horner;
+        *sum = limbs::join(*sum, *r, len.div_ceil(BLOCK_LEN), later.horner.sum);
     }
 
     /// Takes the second half of the one-time key, and returns the tag.
@@ -80,9 +79,19 @@ impl Poly1305 {
     pub fn finish(&self, s: &[u8; 16]) -> [u8; 16] {
         // The sum is at least p exactly if adding 5 carries out of 130 bits, and subtracting p is
         // adding 5, since only 128 bits are kept.
-        let excess = self.sum.add(Number { low: 5, top: 0 }).top >> 2;
-        let reduced = self.sum.low.wrapping_add((5 * excess).into());
+        let excess = self.horner.sum.add(Number { low: 5, top: 0 }).top >> 2;
+        let reduced = self.horner.sum.low.wrapping_add((5 * excess).into());
         reduced.wrapping_add(u128::from_le_bytes(*s)).to_le_bytes()
+    }
+}
+
+impl Horner {
+    /// Adds whole blocks, without using the vector units.
+    #[inline(always)]
+    pub fn update_blocks(&mut self, blocks: &[[u8; BLOCK_LEN]]) {
+        for block in blocks {
+            self.absorb(Number { low: u128::from_le_bytes(*block), top: 1 });
+        }
     }
 
     /// `sum = (sum + block) × r`
@@ -108,9 +117,10 @@ impl Poly1305 {
 impl Drop for Poly1305 {
     #[inline]
     fn drop(&mut self) {
-        self.r.zeroize();
-        self.sum.low.zeroize();
-        self.sum.top.zeroize();
+        let Horner { r, sum: Number { low, top } } = &mut self.horner;
+        r.zeroize();
+        low.zeroize();
+        top.zeroize();
     }
 }
 

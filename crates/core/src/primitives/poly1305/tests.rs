@@ -19,7 +19,7 @@ fn big(number: Number) -> BigUint {
 
 fn start(backend: Backend, r: u128, sum: Number) -> Poly1305 {
     let mut mac = Poly1305::new(backend, &r.to_le_bytes());
-    mac.sum = sum;
+    mac.horner.sum = sum;
     mac
 }
 
@@ -27,8 +27,8 @@ fn start(backend: Backend, r: u128, sum: Number) -> Poly1305 {
 fn check(mac: &Poly1305, expected: BigUint) {
     let p = (BigUint::from(1_u8) << 130) - 5_u8;
     let expected = expected % &p;
-    assert!(mac.sum.top <= 4);
-    assert_eq!(big(mac.sum) % &p, expected);
+    assert!(mac.horner.sum.top <= 4);
+    assert_eq!(big(mac.horner.sum) % &p, expected);
     let tag = u128::from_le_bytes(mac.finish(&[0; 16]));
     assert_eq!(BigUint::from(tag), expected & BigUint::from(u128::MAX));
 }
@@ -39,12 +39,12 @@ fn any_two_sums_are_absorbed_and_joined() {
     for (a, b) in numbers().flat_map(|a| numbers().map(move |b| (a, b))) {
         for (r, blocks) in KEYS.into_iter().zip([0, 1, 2, 3]) {
             let mut mac = start(backend, r, a);
-            mac.absorb(b);
-            check(&mac, (big(a) + big(b)) * mac.r);
+            mac.horner.absorb(b);
+            check(&mac, (big(a) + big(b)) * mac.horner.r);
 
             let mut mac = start(backend, r, a);
             mac.join(&start(backend, r, b), 16 * blocks);
-            check(&mac, big(a) * BigUint::from(mac.r).pow(blocks as u32) + big(b));
+            check(&mac, big(a) * BigUint::from(mac.horner.r).pow(blocks as u32) + big(b));
         }
     }
 }
@@ -58,7 +58,7 @@ fn vectors_go_on_from_any_sum() {
             for blocks in [24, 26, 28, 32] {
                 let mut mac = start(backend, r, sum);
                 mac.update_padded(&vec![0xff; 16 * blocks]);
-                check(&mac, (0..blocks).fold(big(sum), |sum, _| (sum + &block) * mac.r));
+                check(&mac, (0..blocks).fold(big(sum), |sum, _| (sum + &block) * mac.horner.r));
             }
         }
     }
