@@ -31,11 +31,11 @@ def is_ours(error):
     return any("chacha20blake3" in path.parts for path in suspects)
 
 
-def check_valgrind(install, workload):
+def check_valgrind(install, workload, *extra_options, **env):
     log = install.directory / "valgrind.xml"
     options = "--error-limit=no", "--num-callers=50", "--show-leak-kinds=none", "--xml=yes"
-    valgrind = shutil.which("valgrind"), *options, f"--xml-file={log}"
-    install.run(workload, "sweep", under=valgrind, PYTHONMALLOC="malloc")
+    valgrind = shutil.which("valgrind"), *options, *extra_options, f"--xml-file={log}"
+    install.run(workload, "sweep", under=valgrind, PYTHONMALLOC="malloc", **env)
     errors = filter(is_ours, ElementTree.parse(log).iter("error"))
     assert not [error.findtext("what") for error in errors], f"the stack traces are in {log}"
 
@@ -71,7 +71,10 @@ def test_the_command_on_an_old_cpu(ccb3):
 
 
 def test_the_gem_under_valgrind(gem):
-    check_valgrind(gem, RUBY)
+    """After the GC has scanned the stack, valgrind can take new objects' addresses for unwritten.
+    So one run looks for bad accesses, and one without the GC for unwritten memory too."""
+    check_valgrind(gem, RUBY, "--undef-value-errors=no")
+    check_valgrind(gem, RUBY, WITHOUT_GC="1", RUBYOPT="--disable-gems")
 
 
 def test_the_wheel_under_valgrind(wheel):

@@ -5,6 +5,12 @@
 #   workload.rb sweep     prints the backend, and a digest of the results that are not random
 #   workload.rb repeat    prints the resident KiB after a warm-up, and after a million calls of each kind
 
+if ENV.key?("WITHOUT_GC")
+  GC.disable
+  # Loading it at start-up would have run the GC already.
+  require "rubygems"
+end
+
 require "chacha20blake3"
 require "chacha20blake3/digest"
 require "stringio"
