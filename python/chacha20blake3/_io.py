@@ -2,9 +2,10 @@
 
 import io
 import os
+import sys
 import warnings
 from collections.abc import Iterator
-from types import TracebackType
+from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from . import _native
@@ -58,11 +59,11 @@ class Reader(_File):
 
     mode = "rb"
 
-    def __init__(self, file: Any, unlock: _native.Unlock) -> None:
+    def __init__(self, file: Any, unlock: _native.Unlock, name: str | None = None) -> None:
         try:
             end = self._end(file, "read")
             self._seekable = isinstance(end, str) or (hasattr(end, "seekable") and end.seekable())
-            self._native = _native.Reader(end, unlock, self._seekable)
+            self._native = _native.Reader(end, unlock, self._seekable, name)
         except BaseException:
             self._release()
             raise
@@ -115,6 +116,17 @@ class Reader(_File):
         """Closes nothing, since an iterator may outlive us. The native half cleans up."""
 
 
+def _finalizers() -> list[FrameType]:
+    """The `__del__` methods that are running in this thread."""
+    frames: list[FrameType] = []
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if frame.f_code.co_name == "__del__":
+            frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
 class Writer(_File):
     """An encrypted file, open for writing. No reader accepts it until it has been sealed.
 
@@ -125,8 +137,9 @@ class Writer(_File):
     _depth = 0
     _ended = _dropped = _lost = _interrupted = False
 
-    def __init__(self, file: Any, lock: _native.Lock) -> None:
-        self._native = _native.Writer(self._end(file, "write"), lock)
+    def __init__(self, file: Any, lock: _native.Lock, exclusive: bool = False) -> None:
+        self._handled_before, self._opened_in = sys.exception(), _finalizers()
+        self._native = _native.Writer(self._end(file, "write"), lock, exclusive)
         self.closed = False
 
     def writable(self) -> bool:
@@ -154,8 +167,28 @@ class Writer(_File):
         elif self._dropped:
             self._lost = not self.closed
             self.__del__()
-        elif not self._ended:
+        elif self._ended:
+            return
+        elif error := self._new_exception():
+            # Wrappers close their file from their own `with` blocks, which we never see.
+            self.abort()
+            # An exception on its way out goes on unchanged; a handler must not think we sealed.
+            error.add_note("An encrypted file was closed during this exception, and so discarded.")
+            raise error
+        elif (finalizer := self._new_finalizer()) and not self._may_seal_from(finalizer):
+            self.__del__()
+        else:
             self._seal()
+
+    def _new_exception(self) -> BaseException | None:
+        error = sys.exception()
+        return None if error is self._handled_before else error
+
+    def _new_finalizer(self) -> FrameType | None:
+        return next((frame for frame in _finalizers() if frame not in self._opened_in), None)
+
+    def _may_seal_from(self, finalizer: FrameType) -> bool:
+        return False
 
     def abort(self) -> None:
         """Close the file without sealing it. A destination path stays as it was."""
@@ -168,11 +201,15 @@ class Writer(_File):
     def _seal(self) -> None:
         try:
             self._native.finish()
+            self._commit()
         except BaseException:
             self.abort()
             raise
         self.closed = self._ended = True
         self._release()
+
+    def _commit(self) -> None:
+        pass
 
     def _discard(self) -> None:
         self._release()

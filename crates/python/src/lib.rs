@@ -25,6 +25,7 @@ mod _native {
         cipher::Cipher,
         file::{
             job::transform_file,
+            output::Output,
             reader::{Reader, plaintext_size},
             writer::Writer,
         },

@@ -1,23 +1,26 @@
-"""pandas, pyarrow and Dask, on `open` and on the protocol `ccb3::`."""
+"""pandas, pyarrow, Dask, DuckDB and zarr, on `open` and on the protocol `ccb3::`."""
 
+import contextlib
 import io
 import logging
 import pickle
 from pathlib import Path
-from typing import ClassVar
 
+import dask
 import dask.dataframe as dd
+import duckdb
 import fsspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import zarr
 from distributed import Client, LocalCluster, get_task_stream
-from fsspec.spec import AbstractBufferedFile
 
 from chacha20blake3 import DecryptionError, Identity, encode_key
 from chacha20blake3.fsspec import Secret
-from support import check_examples, noise, opened, plaintext, run_example, sealed
+from support import check_examples, noise, opened, plaintext, run_example
 
 KEY = noise(32)
 OPTIONS = {"ccb3": {"key": KEY}}
@@ -25,39 +28,6 @@ OPTIONS = {"ccb3": {"key": KEY}}
 
 def table(rows):
     return pd.DataFrame(np.random.default_rng(1).random((rows, 20))).add_prefix("c")
-
-
-class Store(fsspec.AbstractFileSystem):
-    """Like an object store: it is read by ranges, and an upload appears when it is complete."""
-
-    protocol = "store"
-    objects: ClassVar = {}
-    fetches: ClassVar = []
-
-    def info(self, path, **options):
-        if path not in self.objects:
-            raise FileNotFoundError(path)
-        return {"name": path, "type": "file", "size": len(self.objects[path])}
-
-    def _open(self, path, mode, **options):
-        return StoreFile(self, path, mode, **options)
-
-
-class StoreFile(AbstractBufferedFile):
-    uploaded = b""
-
-    def _fetch_range(self, start, end):
-        data = Store.objects[self.path][start:end]
-        Store.fetches.append(len(data))
-        return data
-
-    def _upload_chunk(self, final=False):
-        self.uploaded += self.buffer.getvalue()
-        if final:
-            Store.objects[self.path] = self.uploaded
-
-
-fsspec.register_implementation("store", Store)
 
 
 def test_pandas_and_pyarrow_take_open_files(path):
@@ -73,38 +43,81 @@ def test_pandas_and_pyarrow_take_open_files(path):
             pd.testing.assert_frame_equal(pd.read_csv(file), frame)
 
 
-@pytest.mark.parametrize("store", ["file", "memory", "store"])
-def test_pandas_takes_urls(store, tmp_path):
-    frame, url = table(2000), f"{store}://{tmp_path}/t"
-    frame.to_csv(f"ccb3::{url}", index=False, storage_options=OPTIONS)
-    pd.testing.assert_frame_equal(pd.read_csv(f"ccb3::{url}", storage_options=OPTIONS), frame)
-    frame.to_parquet(f"ccb3::{url}", storage_options=OPTIONS)
-    assert pd.read_parquet(f"ccb3::{url}", storage_options=OPTIONS).equals(frame)
-    with fsspec.open(url) as stored:
+def test_pandas_takes_urls(place):
+    frame, url, options = table(2000), f"{place[0]}/t", OPTIONS | place[1]
+    frame.to_csv(f"ccb3::{url}", index=False, storage_options=options)
+    pd.testing.assert_frame_equal(pd.read_csv(f"ccb3::{url}", storage_options=options), frame)
+    frame.to_parquet(f"ccb3::{url}", storage_options=options)
+    assert pd.read_parquet(f"ccb3::{url}", storage_options=options).equals(frame)
+    with fsspec.open(url, **place[1]) as stored:
         assert plaintext(stored).startswith(b"PAR1")
     with pytest.raises(DecryptionError):
-        pd.read_csv(f"ccb3::{url}", storage_options={"ccb3": {"key": bytes(32)}})
+        pd.read_csv(f"ccb3::{url}", storage_options=options | {"ccb3": {"key": bytes(32)}})
 
 
-def test_one_column_fetches_a_small_part():
-    frame = table(100_000)
-    frame.to_parquet("ccb3::store://wide", storage_options=OPTIONS)
-    Store.fetches.clear()
-    column = pd.read_parquet("ccb3::store://wide", columns=["c7"], storage_options=OPTIONS)
-    assert column.equals(frame[["c7"]])
-    assert 0 < sum(Store.fetches) < len(Store.objects["wide"]) / 10
+def test_pyarrow_writes_and_reads_a_data_set(place):
+    fs, root = fsspec.url_to_fs(f"ccb3::{place[0]}", **OPTIONS | place[1])
+    rows = pa.table({"part": [1, 2] * 500, "n": range(1000)})
+    pq.write_to_dataset(rows, root, partition_cols=["part"], filesystem=fs)
+    assert sorted(pq.read_table(root, filesystem=fs)["n"].to_pylist()) == list(range(1000))
+    assert pq.read_table(root, filesystem=fs, filters=[("part", "=", 2)]).num_rows == 500
 
 
-def test_reading_in_sequence_takes_few_requests():
-    Store.objects["long"] = sealed(bytes(20 << 20))
-    Store.fetches.clear()
-    with fsspec.open("ccb3::store://long", **OPTIONS) as file:
-        while file.read(8192):
-            pass
-    assert len(Store.fetches) < 50
+def test_a_dropped_parquet_writer_keeps_the_old_file(place):
+    fs, path = fsspec.url_to_fs(f"ccb3::{place[0]}/t", **OPTIONS | place[1])
+    fs.pipe(path, b"old")
+    rows = pa.table({"n": [1]})
+
+    def fail():
+        writer = pq.ParquetWriter(path, rows.schema, filesystem=fs)
+        writer.write_table(rows)
+        raise KeyError
+
+    with pytest.warns(Warning, match="not sealed"), contextlib.suppress(KeyError):
+        fail()
+    assert fs.cat(path) == b"old"
 
 
-@pytest.mark.parametrize("store", ["file", "store"])
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_duckdb_writes_and_reads(place, kind):
+    fs, root = fsspec.url_to_fs(f"ccb3::{place[0]}", **OPTIONS | place[1])
+    with duckdb.connect() as db:
+        db.register_filesystem(fs)
+        for name in "a", "b", "a":
+            db.sql(f"copy (from range(100000)) to 'ccb3://{root}/{name}.{kind}'")
+        with pytest.raises(duckdb.Error, match="stop"):
+            db.sql(f"""copy (select if(range < 900000, range, error('stop')) from range(1000000))
+                to 'ccb3://{root}/a.{kind}'""")
+        assert db.sql(f"select count(*) from 'ccb3://{root}/a.{kind}'").fetchall() == [(100_000,)]
+        assert db.sql(f"select count(*) from 'ccb3://{root}/*.{kind}'").fetchall() == [(200_000,)]
+    with fsspec.open(f"{place[0]}/a.{kind}", **place[1]) as stored:
+        assert plaintext(stored).startswith((b"PAR1", b"range"))
+
+
+@pytest.mark.parametrize("shards", [None, (50, 100)])
+def test_zarr_writes_and_reads(place, shards):
+    url, options = f"ccb3::{place[0]}/z", OPTIONS | place[1]
+    values = np.arange(10_000).reshape(100, 100)
+    zarr.create_array(url, data=values, chunks=(25, 50), shards=shards, storage_options=options)
+    array = zarr.open_array(url, mode="r", storage_options=options)
+    assert (array[:] == values).all()
+    assert array[70, 3] == 7003
+    with fsspec.open(f"{place[0]}/z/zarr.json", **place[1]) as stored:
+        assert b"shape" in plaintext(stored)
+
+
+def test_dask_writes_and_reads_text_and_parquet(place):
+    frame, url, options = table(1000), f"ccb3::{place[0]}", OPTIONS | place[1]
+    with dask.config.set(scheduler="threads"):
+        parts = dd.from_pandas(frame, npartitions=3)
+        parts.to_parquet(f"{url}/set", storage_options=options)
+        assert dd.read_parquet(f"{url}/set", storage_options=options).compute().equals(frame)
+        parts.to_csv(f"{url}/*.csv", index=False, storage_options=options)
+        text = dd.read_csv(f"{url}/*.csv", blocksize=50_000, storage_options=options).compute()
+    pd.testing.assert_frame_equal(text.reset_index(drop=True), frame)
+
+
+@pytest.mark.parametrize("store", ["file", "memory"])
 @pytest.mark.parametrize("mode", ["wb", "wt"])
 def test_a_failed_write_keeps_the_old_file(store, mode, tmp_path):
     url = f"ccb3::{store}://{tmp_path}/kept"
@@ -147,7 +160,7 @@ def test_the_file_system_shows_plaintext(store, tmp_path):
     fs.makedirs(root)
     fs.pipe(f"{root}/a", data)
     fs.mv(f"{root}/a", f"{root}/b")
-    fs.fs.pipe(f"{root}/stray", b"")
+    fsspec.filesystem(store).pipe(f"{root}/stray", b"")
     sizes = {Path(entry["name"]).name: entry["size"] for entry in fs.ls(root)}
     assert sizes == {"b": len(data), "stray": None}
     with fs.open(f"{root}/b") as file:

@@ -28,7 +28,7 @@ impl Payload {
 
     /// Where a chunk starts in the file.
     pub fn offset(&self, index: u64) -> u64 {
-        self.header_size + index * self.stride() as u64
+        self.header_size.saturating_add(index.saturating_mul(self.stride() as u64))
     }
 
     /// Parent and child would seal different chunks under the same nonces.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use super::chunks::Transform;
 use super::error::Latch;
@@ -69,6 +70,16 @@ impl<R: Read> Reader<R> {
     /// The offset of the next byte in the plaintext.
     pub fn position(&self) -> u64 {
         self.position
+    }
+
+    /// The stretch of the encrypted file that is read for `plaintext`, were the file long enough.
+    pub fn stored_range(&self, plaintext: Range<u64>) -> Range<u64> {
+        let payload = self.window.transform.payload();
+        let chunk_size = payload.chunk_size as u64;
+        let first = plaintext.start / chunk_size;
+        let end = plaintext.end.div_ceil(chunk_size).max(first + 1);
+        // One more byte shows whether the last of them ends the file.
+        payload.offset(first)..payload.offset(end).saturating_add(1)
     }
 
     /// The source.

@@ -33,12 +33,12 @@ pub(super) enum Sink {
 
 impl Sink {
     /// Takes a `str` for a path, and anything else for a file object.
-    pub fn new(file: &Bound<'_, PyAny>) -> PyResult<Self> {
+    pub fn new(file: &Bound<'_, PyAny>, existing: Existing) -> PyResult<Self> {
         if !file.is_instance_of::<PyString>() {
             return Ok(Self::Object(Object(file.clone().unbind())));
         }
         let FilePath(path) = file.extract()?;
-        call::slow(file.py(), || Output::create(path, Access::Ordinary, Existing::Replace))
+        call::slow(file.py(), || Output::create(path, Access::Ordinary, existing))
             .map(|output| Self::Path(output.into()))
     }
 

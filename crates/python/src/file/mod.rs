@@ -3,5 +3,6 @@
 mod ends;
 mod exclusive;
 pub(crate) mod job;
+pub(crate) mod output;
 pub(crate) mod reader;
 pub(crate) mod writer;

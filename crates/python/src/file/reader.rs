@@ -10,7 +10,7 @@ use pyo3::types::PyBytes;
 use super::ends::{self, Source};
 use super::exclusive::Exclusive;
 use crate::call;
-use crate::memory::Output;
+use crate::memory::{Input, Output};
 use crate::secrets::Unlock;
 
 /// Enough for the threads to share.
@@ -18,14 +18,33 @@ const MAX_READ_AHEAD: u64 = 1 << 20;
 
 /// Return the plaintext's length, going by the header and the stored length. It is not authenticated.
 #[pyfunction]
-pub(crate) fn plaintext_size(file: &Bound<'_, PyAny>, stored: u64) -> PyResult<Option<u64>> {
-    let source = ends::source(file)?;
-    call::slow(file.py(), || Ok(Header::read(source)?.plaintext_size(stored)))
+pub(crate) fn plaintext_size(header: Input<'_>, stored: u64) -> PyResult<Option<u64>> {
+    call::quick(|| Ok(Header::read(&*header)?.plaintext_size(stored)))
 }
 
 /// Decrypts a path or a file object. Iterating gives its lines.
 #[pyclass(frozen, module = "chacha20blake3._native")]
-pub(crate) struct Reader(Exclusive<State>);
+pub(crate) struct Reader {
+    state: Exclusive<State>,
+    name: Option<String>,
+}
+
+impl Reader {
+    #[inline]
+    fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
+        self.state.with(py, work).map_err(|error| naming(py, self.name.as_deref(), error))
+    }
+}
+
+#[cold]
+fn naming(py: Python<'_>, name: Option<&str>, error: PyErr) -> PyErr {
+    match name {
+        Some(name) if error.is_instance_of::<call::DecryptionError>(py) => {
+            call::DecryptionError::new_err(format!("{name}: {}", error.value(py)))
+        }
+        _ => error,
+    }
+}
 
 struct State {
     reader: file::Reader<Source>,
@@ -108,36 +127,50 @@ fn limit(size: Option<isize>) -> usize {
 #[pymethods]
 impl Reader {
     #[new]
-    fn new(file: &Bound<'_, PyAny>, unlock: &Unlock, seekable: bool) -> PyResult<Self> {
+    fn new(
+        file: &Bound<'_, PyAny>,
+        unlock: &Unlock,
+        seekable: bool,
+        name: Option<String>,
+    ) -> PyResult<Self> {
         let source = ends::source(file)?;
-        let reader = call::slow(file.py(), || file::Reader::new(source, &unlock.0))?;
-        Ok(Self(Exclusive::new(State { reader, at_hand: 0, run_start: seekable.then_some(0) })))
+        let reader = call::slow(file.py(), || file::Reader::new(source, &unlock.0))
+            .map_err(|error| naming(file.py(), name.as_deref(), error))?;
+        let state = State { reader, at_hand: 0, run_start: seekable.then_some(0) };
+        Ok(Self { state: Exclusive::new(state), name })
+    }
+
+    /// Return the stretch of the encrypted file that is read for this stretch of plaintext.
+    fn stored_range(&self, py: Python<'_>, start: u64, end: Option<u64>) -> PyResult<(u64, u64)> {
+        let range =
+            self.with(py, |state| Ok(state.reader.stored_range(start..end.unwrap_or(u64::MAX))))?;
+        Ok((range.start, range.end))
     }
 
     fn read<'py>(&self, py: Python<'py>, size: Option<isize>) -> PyResult<Bound<'py, PyBytes>> {
-        self.0.with(py, |state| state.read(py, limit(size), false))
+        self.with(py, |state| state.read(py, limit(size), false))
     }
 
     fn readline<'py>(&self, py: Python<'py>, size: Option<isize>) -> PyResult<Bound<'py, PyBytes>> {
-        self.0.with(py, |state| state.read(py, limit(size), true))
+        self.with(py, |state| state.read(py, limit(size), true))
     }
 
     fn read1<'py>(&self, py: Python<'py>, size: Option<isize>) -> PyResult<Bound<'py, PyBytes>> {
-        self.0.with(py, |state| {
+        self.with(py, |state| {
             let at_hand = if size == Some(0) { 0 } else { state.fill(py, 0)?.len() };
             Ok(state.piece(py, limit(size).min(at_hand), false)?.0)
         })
     }
 
     fn peek<'py>(&self, py: Python<'py>, size: usize) -> PyResult<Bound<'py, PyBytes>> {
-        self.0.with(py, |state| {
+        self.with(py, |state| {
             let text = state.fill(py, 0)?;
             Ok(PyBytes::new(py, &text[..text.len().min(size)]))
         })
     }
 
     fn readinto(&self, py: Python<'_>, mut buffer: Output) -> PyResult<usize> {
-        self.0.with(py, |state| {
+        self.with(py, |state| {
             let (wanted, mut done) = (buffer.len(), 0);
             while done < wanted {
                 let text = state.fill(py, wanted - done)?;
@@ -163,7 +196,7 @@ impl Reader {
             (2, _) => SeekFrom::End(offset),
             _ => return Err(PyValueError::new_err(format!("whence must be 0 to 2, got {whence}"))),
         };
-        self.0.with(py, |state| {
+        self.with(py, |state| {
             state.at_hand = 0;
             let position = call::slow(py, || Ok(state.reader.seek(to)?))?;
             state.run_start = Some(position);
@@ -172,18 +205,18 @@ impl Reader {
     }
 
     fn size(&self, py: Python<'_>) -> PyResult<u64> {
-        self.0.with(py, |state| {
+        self.with(py, |state| {
             state.at_hand = 0;
             call::slow(py, || state.reader.size())
         })
     }
 
     fn tell(&self, py: Python<'_>) -> PyResult<u64> {
-        self.0.with(py, |state| Ok(state.reader.position()))
+        self.with(py, |state| Ok(state.reader.position()))
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        self.0.close(py, |_| Ok(()))
+        self.state.close(py, |_| Ok(()))
     }
 
     fn __iter__(this: Py<Self>) -> Py<Self> {

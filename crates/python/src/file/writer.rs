@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use chacha20blake3::Error;
-use chacha20blake3::file::{self, FileError};
+use chacha20blake3::file::{self, Existing, FileError};
 use pyo3::prelude::*;
 
 use super::ends::Sink;
@@ -62,8 +62,8 @@ impl Writer {
 #[pymethods]
 impl Writer {
     #[new]
-    fn new(file: &Bound<'_, PyAny>, lock: &Lock) -> PyResult<Self> {
-        let sink = Sink::new(file)?;
+    fn new(file: &Bound<'_, PyAny>, lock: &Lock, exclusive: bool) -> PyResult<Self> {
+        let sink = Sink::new(file, if exclusive { Existing::Keep } else { Existing::Replace })?;
         let writer = call::slow(file.py(), || file::Writer::new(sink, &lock.0))?;
         Ok(Self(Exclusive::new(State { writer, position: 0, failed: false })))
     }

@@ -1,0 +1,106 @@
+"""The other links of a chain: caches and `dir` below us, and a cache above us."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple, TypeVar
+
+from fsspec import get_filesystem_class
+from fsspec.core import split_protocol
+from fsspec.implementations.cached import CachingFileSystem
+from fsspec.implementations.dirfs import DirFileSystem
+from fsspec.utils import atomic_write
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+# How many requests go to an object store at once.
+CONCURRENCY = 32
+
+_CACHE_ABOVE = (
+    "a cache above ccb3 would keep plaintext on the local disk; "
+    "put it below, as in 'ccb3::simplecache::s3://bucket/file'"
+)
+
+
+class Location(NamedTuple):
+    """Where a file really lies."""
+
+    store: Any
+    path: str
+    # The caches on the way there, each with its own name for the file.
+    caches: list[tuple[Any, str]]
+
+
+def locate(store: Any, path: str) -> Location:
+    caches = []
+    while True:
+        if isinstance(store, CachingFileSystem):
+            path = store._strip_protocol(path)
+            caches.append((store, path))
+        elif isinstance(store, DirFileSystem):
+            path = store._join(path)
+        else:
+            return Location(store, store._strip_protocol(path), caches)
+        store = store.fs
+
+
+def is_http(store: Any) -> bool:
+    return "http" in store.protocol
+
+
+def concurrently(work: Callable[[_T], _R], items: Iterable[_T], threads: int) -> list[_R]:
+    """Like `map`. No thread outlives the call."""
+    items = list(items)
+    if min(threads, len(items)) < 2:
+        return list(map(work, items))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def evict(location: Location) -> None:
+    """Makes each cache forget a file that has been replaced.
+
+    `pop_from_cache` cannot: `simplecache` ignores it, and `blockcache` would go on believing that
+    it has the blocks of the old file.
+    """
+    for cache, path in location.caches:
+        directory = Path(cache.storage[-1])
+        (directory / cache.hash_name(path)).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            index = json.loads((directory / "cache").read_bytes())
+            if entry := index.get(path):
+                entry.pop("size", None)
+                entry["blocks"] = []
+                with atomic_write(str(directory / "cache"), "w") as file:
+                    json.dump(index, file)
+        cache.load_cache()
+
+
+def called_by_a_cache() -> bool:
+    """fsspec does not tell a file system what wraps it, so only the call stack shows that."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__") != CachingFileSystem.__module__:
+        frame = frame.f_back
+    return frame is not None
+
+
+def refuse_a_cache_above() -> None:
+    if called_by_a_cache():
+        raise ValueError(_CACHE_ABOVE)
+
+
+def refuse_a_cache_in_url(parser: FrameType) -> None:
+    """`parser` is fsspec's, at our link of a URL. A `dir` that it reuses would never call us."""
+    links: list[str] = parser.f_locals.get("bits", [])
+    for link in takewhile(lambda link: not link.startswith("ccb3://"), links[:-1]):
+        if issubclass(get_filesystem_class(split_protocol(link)[0]), CachingFileSystem):
+            raise ValueError(_CACHE_ABOVE)

@@ -1,0 +1,140 @@
+"""Writing a stored file so that a failure leaves the old one."""
+
+import errno
+import logging
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.zip import ZipFileSystem
+from fsspec.spec import AbstractBufferedFile
+
+from .. import _io
+from .._native import Lock
+from ._chain import Location, evict
+
+_log = logging.getLogger("fsspec.ccb3")
+
+_SPOOL_IN_MEMORY = 16 << 20
+
+
+class Writer(_io.Writer):
+    """An encrypted file for a store. It is written past any cache, which then forgets the name."""
+
+    _upload: "_Upload | None" = None
+    _wrote_during_exception = False
+    _whole_entries = False
+
+    def __init__(self, location: Location, mode: str, lock: Lock, options: dict[str, Any]) -> None:
+        self._location = location
+        store, path, _ = location
+        if isinstance(store, LocalFileSystem):
+            # zarr counts on this, and has no way to ask for it.
+            if store.storage_options.get("auto_mkdir", True):
+                store.makedirs(store._parent(path), exist_ok=True)
+            super().__init__(path, lock, exclusive=mode == "xb")
+            return
+        # A passphrase takes long, so the store is touched only afterwards.
+        self._upload = _Upload(store, path, mode, options)
+        super().__init__(self._upload, lock)
+        try:
+            self._upload.begin()
+        except BaseException:
+            self.abort()
+            raise
+
+    def write(self, data: Any, /) -> int:
+        if self._new_exception():
+            self._wrote_during_exception = True
+        elif not self._whole_entries:
+            self._whole_entries = self._new_finalizer() is None
+        return super().write(data)
+
+    def _may_seal_from(self, finalizer: FrameType) -> bool:
+        """fsspec's `zip` closes its archive only when it is dropped, so that must seal it.
+
+        An entry that fails is closed, and so written to us, during its exception.
+        """
+        is_zip = finalizer.f_code is ZipFileSystem.__del__.__code__
+        return is_zip and self._whole_entries and not self._wrote_during_exception
+
+    def _commit(self) -> None:
+        if self._upload:
+            self._upload.commit()
+        evict(self._location)
+
+    def _discard(self) -> None:
+        if self._upload:
+            self._upload.discard()
+
+
+class _Upload:
+    """Takes ciphertext, and changes the store only in `commit`.
+
+    An object store shows an upload once it is complete, so that is streamed. Other stores empty a
+    file as they open it, so there the ciphertext waits in a local temporary file.
+    """
+
+    def __init__(self, store: Any, path: str, mode: str, options: dict[str, Any]) -> None:
+        self._store, self._path, self._mode, self._options = store, path, mode, options
+        self._process = os.getpid()
+        self._remote: Any = None
+        self._spool: Any = None
+
+    def begin(self) -> None:
+        if self._mode == "xb" and self._store.exists(self._path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), self._path)
+        if self._store.async_impl:
+            with suppress(NotImplementedError):
+                self._open_remote(autocommit=False)
+                return
+        self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+
+    def _open_remote(self, autocommit: bool) -> None:
+        self._remote = self._store._open(
+            self._path, mode=self._mode, autocommit=autocommit, **self._options
+        )
+        if isinstance(self._remote, AbstractBufferedFile):
+            # Its finalizer calls `close`, which would publish whatever had been written.
+            self._remote.close = lambda: None
+
+    def write(self, data: bytes) -> int:
+        (self._spool or self._remote).write(data)
+        return len(data)
+
+    def commit(self) -> None:
+        if self._spool:
+            self._spool.seek(0)
+            try:
+                self._open_remote(autocommit=True)
+            except NotImplementedError:
+                # HTTP takes only whole files.
+                self._store.put_file(self._spool, self._path, **self._options)
+                return
+            shutil.copyfileobj(self._spool, self._remote, 1 << 20)
+            self._spool.close()
+        if isinstance(self._remote, AbstractBufferedFile):
+            self._remote.autocommit = True
+            type(self._remote).close(self._remote)
+        else:
+            self._remote.close()
+        self._remote = None
+
+    def discard(self) -> None:
+        remote, self._remote = self._remote, None
+        if self._spool:
+            self._spool.close()
+        # A forked child must not cancel its parent's upload.
+        if remote is None or os.getpid() != self._process:
+            return
+        try:
+            if isinstance(remote, AbstractBufferedFile):
+                remote.discard()
+            else:
+                remote.close()
+        except Exception:
+            _log.warning("could not cancel the unfinished upload of %s", self._path, exc_info=True)
