@@ -63,7 +63,8 @@ module ZmqRivals
         sending.wait
       end
     ensure
-      [push, pull].each(&:close)
+      # Closing a connection itself would drop the keys that `frame` goes on to use.
+      [push, pull].each { _1.io.close }
     end
 
     def receive_all(pull, body, messages)

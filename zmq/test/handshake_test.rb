@@ -24,7 +24,7 @@ class HandshakeTest < ZmqTest
   end
 
   def test_anonymous_clients_make_up_their_keys
-    keys = Array.new(2) { sessions(client: new_client(public_key: nil, secret_key: nil))[1].peer.public_key }
+    keys = Array.new(2) { sessions(client: anonymous_client)[1].peer.public_key }
     refute_equal(*keys)
   end
 
@@ -168,19 +168,55 @@ class HandshakeTest < ZmqTest
     assert_failed(/INITIATE failed to authenticate/, theirs)
   end
 
-  def test_a_cookie_lasts_for_the_rest_of_its_period_and_one_more
-    { [0, 59] => true, [0, 119] => true, [59, 119] => true, [0, 120] => false, [59, 120] => false,
-      [600, 719] => true, [600, 6000] => false }.each do |(issued, redeemed), valid|
-      now = 0
-      timed = new_server(clock: -> { now })
-      now = issued
-      _, theirs = meet(server: timed, upstream: at(INITIATE) { |bytes| bytes.tap { now = redeemed } })
-      valid ? assert_kind_of(Blake3ZMQ::Session, theirs.result) : assert_failed(/cookie has expired/, theirs)
-      sessions(server: timed)
+  def test_each_connection_has_a_cookie_key_of_its_own
+    watched = new_server(crypto: noting_cookie_ciphers(ciphers = []))
+    cookies = Array.new(2) { meet(server: watched)[0].sent[INITIATE].unpack("x18a24a128") }
+    assert_equal 96, ciphers[0].decrypt(*cookies[0], aad: "COOKIE").bytesize
+    assert_raises(Crypto::CryptoError) { ciphers[0].decrypt(*cookies[1], aad: "COOKIE") }
+  end
+
+  def test_no_cookie_key_outlives_its_handshake
+    watched = new_server(crypto: noting_cookie_ciphers(ciphers = []))
+    before = reachable(watched)
+    results = [meet(server: watched), meet(server: watched) { false },
+               meet(server: watched, upstream: at(INITIATE) { "" }),
+               meet(server: watched, upstream: at(INITIATE) { flip(_1, 50) })].map { _1[1].result }
+    assert_equal [Blake3ZMQ::Session, Error, Error, Error], results.map(&:class)
+    assert_equal 4, ciphers.size
+    assert_empty reachable(watched, *results) & ciphers
+    assert_equal before, reachable(watched)
+  end
+
+  def test_handshakes_that_overlap_do_not_disturb_each_other
+    sessions(upstream: at(INITIATE) { |bytes| bytes.tap { sessions } })
+  end
+
+  def test_no_key_is_derived_from_empty_material
+    materials = []
+    hash = Module.new do
+      define_singleton_method(:digest) { Crypto::Hash.digest(_1) }
+      define_singleton_method(:derive_key) do |context, material, size:|
+        materials << material
+        Crypto::Hash.derive_key(context, material, size:)
+      end
     end
+    crypto = backend(Hash: hash)
+    sessions(client: new_client(crypto:), server: new_server(crypto:))
+    assert_equal 32, materials.map(&:bytesize).min
   end
 
   private
+
+  # A backend that adds to `ciphers` each one that seals a cookie.
+  def noting_cookie_ciphers(ciphers)
+    cipher = Class.new(Crypto::Cipher) do
+      define_method(:encrypt) do |nonce, text, aad:|
+        ciphers << self if aad == "COOKIE"
+        super(nonce, text, aad:)
+      end
+    end
+    backend(Cipher: cipher)
+  end
 
   # A filter that sends a whole recording, and nothing else.
   def replaying(messages) = ->(_, index) { index.zero? ? messages.join : "" }

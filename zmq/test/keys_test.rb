@@ -4,18 +4,39 @@ require_relative "test_helper"
 
 class KeysTest < ZmqTest
   def test_half_a_pair_or_a_false_pair_is_refused
-    { { public_key: nil } => /public_key is missing/, { secret_key: nil } => /secret_key is missing/,
-      { public_key: OTHER_KEY.public_key } => /does not belong/,
+    { { public_key: OTHER_KEY.public_key } => /does not belong/,
       { secret_key: "" } => /secret_key: .*32 bytes/,
       { public_key: "short" } => /public_key: .*32 bytes/ }.each do |keys, message|
       assert_match message, assert_raises(ArgumentError) { new_client(**keys) }.message
       assert_match message, assert_raises(ArgumentError) { new_server(**keys) }.message
     end
-    assert_raises(ArgumentError) { new_server(public_key: nil, secret_key: nil) }
+    %i[public_key secret_key].each do |name|
+      half = { server_key: SERVER_KEY.public_key, **pair_of(CLIENT_KEY).except(name) }
+      error = assert_raises(ArgumentError) { Blake3ZMQ::Client.new(**half) }
+      assert_match(/#{name} is missing/, error.message)
+    end
+  end
+
+  def test_nil_is_never_a_key_or_a_backend
+    %i[server_key public_key secret_key crypto].each do |name|
+      assert_match(/#{name}.* nil/, assert_raises(ArgumentError) { new_client(name => nil) }.message)
+    end
+    %i[public_key secret_key crypto].each do |name|
+      assert_match(/#{name}.* nil/, assert_raises(ArgumentError) { new_server(name => nil) }.message)
+    end
+  end
+
+  def test_two_nil_keys_do_not_make_an_anonymous_client
+    keys = { public_key: nil, secret_key: nil }
+    assert_match(/leave them out/, assert_raises(ArgumentError) { new_client(**keys) }.message)
+    assert_raises(ArgumentError) { new_server(**keys) }
+  end
+
+  def test_a_block_that_would_be_ignored_is_refused
+    assert_raises(ArgumentError) { Blake3ZMQ::Server.new(**pair_of(SERVER_KEY)) { false } }
   end
 
   def test_a_key_of_the_wrong_type_is_named
-    assert_match(/server_key.*NilClass/, assert_raises(TypeError) { new_client(server_key: nil) }.message)
     assert_match(/server_key.*PrivateKey/, assert_raises(TypeError) do
                                              new_client(server_key: SERVER_KEY)
                                            end.message)
@@ -27,12 +48,23 @@ class KeysTest < ZmqTest
   end
 
   def test_no_secret_is_shown_or_serialised
-    assert_equal "#<#{Crypto::PrivateKey} #{CLIENT_KEY.public_key.encode}>", CLIENT_KEY.inspect
-    [client, server, *sessions].each { assert_equal "#<#{_1.class}>", _1.inspect }
-    [CLIENT_KEY, client, server, *sessions].each do |holder|
-      assert_output("#{holder.inspect}\n") { pp holder }
-      assert_raises(TypeError) { Marshal.dump(holder) }
-    end
+    assert_keeps_secrets CLIENT_KEY, "#<#{Crypto::PrivateKey} #{CLIENT_KEY.public_key.encode}>"
+    [client, server, *sessions].each { assert_keeps_secrets _1 }
+  end
+
+  def test_a_handshake_in_progress_shows_and_serialises_no_secret
+    holders = nil
+    sessions(upstream: at(2) do |initiate|
+      holders = %i[Handshake Cookie].flat_map { ObjectSpace.each_object(Blake3ZMQ.const_get(_1)).to_a }
+      initiate
+    end)
+    assert_equal 3, holders.map(&:class).uniq.size
+    holders.each { assert_keeps_secrets _1 }
+  end
+
+  def test_a_public_key_can_be_serialised
+    key = CLIENT_KEY.public_key
+    assert_equal [key, key], [Marshal.load(Marshal.dump(key)), YAML.unsafe_load(YAML.dump(key))]
   end
 
   def test_identity_files_and_allow_lists

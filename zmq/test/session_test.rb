@@ -50,6 +50,50 @@ class SessionTest < ZmqTest
     end
   end
 
+  def test_a_message_is_limited_as_a_whole
+    ours, theirs = limited(300)
+    3.times { [true, true, false].each { deliver(theirs, ours.encrypt("x" * 68, more: _1)) } }
+    2.times { deliver(theirs, ours.encrypt("x" * 68, more: true)) }
+    assert_too_long(301) { deliver(theirs, ours.encrypt("x" * 69)) }
+    error = assert_raises(Error) { deliver(theirs, ours.encrypt("")) }
+    assert_match(/earlier frame exceeded max_message_size/, error.message)
+  end
+
+  def test_empty_parts_count_towards_the_limit
+    ours, theirs = limited(320)
+    10.times { deliver(theirs, ours.encrypt("", more: true)) }
+    assert_too_long(352) { deliver(theirs, ours.encrypt("", more: true)) }
+  end
+
+  def test_a_command_neither_ends_a_message_nor_adds_to_it
+    [false, true].each do |more|
+      ours, theirs = limited(300)
+      3.times do
+        deliver(theirs, ours.encrypt("x" * 68, more: true))
+        deliver(theirs, ours.encrypt("c" * 268, more:, command: true))
+      end
+      assert_too_long(332) { deliver(theirs, ours.encrypt("")) }
+    end
+  end
+
+  def test_a_lone_part_or_command_has_the_same_limit
+    [false, true].each do |command|
+      ours, theirs = limited(300)
+      assert_too_long(301) { deliver(theirs, ours.encrypt("x" * 269, command:)) }
+    end
+  end
+
+  def test_endless_parts_are_refused_by_default
+    ours, theirs = sessions
+    part = "x" * (1 << 20)
+    assert_too_long(256 * (part.size + 32)) { 1500.times { deliver(theirs, ours.encrypt(part, more: true)) } }
+  end
+
+  def test_a_limit_of_nil_is_the_default
+    assert_equal (256 << 20) + 32, limited(nil)[1].max_message_size
+    assert_raises(TypeError) { limited("300") }
+  end
+
   def test_a_reflected_frame_is_refused
     sessions.each { |session| assert_raises(Error) { deliver(session, session.encrypt("echo")) } }
   end
@@ -57,5 +101,13 @@ class SessionTest < ZmqTest
   def test_a_bad_first_frame_points_to_the_other_version
     error = assert_raises(Error) { deliver(sessions[1], sessions[0].encrypt("from elsewhere")) }
     assert_match(/omq-blake3zmq 0\.4/, error.message)
+  end
+
+  private
+
+  def limited(size) = sessions.each { _1.max_message_size = size }
+
+  def assert_too_long(size, &)
+    assert_match(/at least #{size} bytes.* exceeds max_message_size/, assert_raises(Error, &).message)
   end
 end

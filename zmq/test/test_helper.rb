@@ -2,7 +2,10 @@
 
 require "minitest/autorun"
 require "open3"
+require "objspace"
+require "pp" # rubocop:disable Lint/RedundantRequireStatement -- for pretty_inspect
 require "tmpdir"
+require "yaml"
 require "omq/blake3zmq/protocol"
 require_relative "link"
 
@@ -60,6 +63,8 @@ class ZmqTest < Minitest::Test
     Blake3ZMQ::Client.new(server_key: SERVER_KEY.public_key.to_s, **pair_of(CLIENT_KEY), **options)
   end
 
+  def anonymous_client = Blake3ZMQ::Client.new(server_key: SERVER_KEY.public_key)
+
   def server = @server ||= new_server
 
   def client = @client ||= new_client
@@ -85,6 +90,25 @@ class ZmqTest < Minitest::Test
   def assert_failed(pattern, side)
     assert_kind_of Error, side.result
     assert_match pattern, side.result.message
+  end
+
+  def assert_keeps_secrets(holder, description = "#<#{holder.class}>")
+    assert_equal [description, "#{description}\n"], [holder.inspect, holder.pretty_inspect]
+    [Marshal, YAML].each do |format|
+      error = assert_raises(TypeError) { format.dump([holder]) }
+      assert_match(/#{holder.class} holds secrets/, error.message)
+    end
+  end
+
+  # Every object that `roots` keep alive, short of classes and code.
+  def reachable(*roots)
+    seen = Set.new.compare_by_identity
+    while (object = roots.pop)
+      next if [Module, Proc, ObjectSpace::InternalObjectWrapper].any? { object.is_a?(_1) }
+
+      roots.concat(ObjectSpace.reachable_objects_from(object).to_a) if seen.add?(object)
+    end
+    seen.to_a
   end
 
   def deliver(session, wire)

@@ -34,7 +34,7 @@ class AdapterTest < OmqTest
       endpoint = "tcp://127.0.0.1:#{listen(pull)}"
       [[client_mechanism(server_key: OTHER_KEY.public_key), /HELLO: server_key/, /client's server_key/],
        [client_mechanism(**pair_of(OTHER_KEY)), /server refused this client/, /does not admit/],
-       [client_mechanism(public_key: nil, secret_key: nil), /server refused this client/, /raised KeyError/],
+       [Blake3.client(server_key: SERVER_KEY.public_key), /refused this client/, /raised KeyError/],
        [nil, /BLAKE3/, /peer uses the "NULL" mechanism/]].each do |mechanism, at_client, at_server|
         push = socket(:PUSH, mechanism, reconnect_interval: 60)
         own_errors = errors_of(push)
@@ -106,9 +106,9 @@ class AdapterTest < OmqTest
       assert_equal [SERVER_KEY.public_key, "ROUTER", "kept", 3, 1],
                    [ours.peer_public_key, ours.peer_socket_type, ours.peer_properties["X-Note"],
                     ours.peer_major, ours.peer_minor]
+      mechanisms.zip(%w[client server]) { |used, role| assert_keeps_secrets used, "#<#{Blake3} #{role}>" }
       mechanisms.map(&:dup).each do |copy|
         assert_equal [true, 32], [copy.encrypted?, copy.wire_overhead]
-        assert_match(/\A#<#{Blake3} (client|server)>\z/, copy.inspect)
         assert_raises(Protocol::ZMTP::Error) { copy.encrypt("too early") }
       end
     end
@@ -134,6 +134,17 @@ class AdapterTest < OmqTest
         server_mechanism(authenticator:)
       end
     end
+  end
+
+  def test_an_authenticator_that_is_nil_or_a_block_does_not_admit_everyone
+    error = assert_raises(ArgumentError) { server_mechanism(authenticator: nil) }
+    assert_match(/leave it out/, error.message)
+    assert_raises(ArgumentError) { Blake3.server(**pair_of(SERVER_KEY)) { false } }
+  end
+
+  def test_a_client_needs_a_server_key
+    assert_raises(ArgumentError) { Blake3.client }
+    assert_raises(ArgumentError) { Blake3.client(server_key: nil) }
   end
 
   def test_a_unix_socket_works

@@ -71,6 +71,52 @@ class GuardsTest < OmqTest
     end
   end
 
+  def test_a_message_of_too_many_parts_closes_its_connection
+    reactor do
+      ["", "x" * 68].product([nil, "PING", "OTHER"]) do |part, command|
+        pull = socket(:PULL, server_mechanism, max_message_size: 800)
+        errors = errors_of(pull)
+        link = link_to(port = listen(pull))
+        fitting = [part] * (800 / (part.size + 32))
+        2.times { link.send_message(fitting) }
+        2.times { assert_equal fitting, pull.receive }
+        fitting.each do |body|
+          link.write(link.session.encrypt(body, more: true))
+          link.send_command(command, "\0\0") if command
+        end
+        link.send_message([""])
+        assert_reported(/832 bytes.* exceeds max_message_size 800/, errors)
+        assert_equal 0, pull.connection_count
+        assert_serves pull, "tcp://127.0.0.1:#{port}"
+      end
+    end
+  end
+
+  def test_a_socket_that_only_sends_limits_messages_too
+    reactor do
+      push = socket(:PUSH, server_mechanism, max_message_size: 100)
+      errors = errors_of(push)
+      link_to(port = listen(push), "PULL").send_message([""] * 4)
+      assert_reported(/exceeds max_message_size 100/, errors)
+      pull = socket(:PULL, client_mechanism).tap { _1.connect("tcp://127.0.0.1:#{port}") }
+      push << SECRET
+      assert_equal [SECRET], pull.receive
+    end
+  end
+
+  def test_a_connection_without_a_socket_has_the_default_limit
+    reactor do
+      near, far = UNIXSocket.pair
+      connection = Protocol::ZMTP::Connection.new(IO::Stream::Buffered.new(near),
+                                                  socket_type: "PULL", mechanism: server_mechanism)
+      @opened.push(connection, link = Link.new(far))
+      Async { client.handshake(link, properties("PUSH")) }.tap { connection.handshake! }.wait
+      link.write([2, 1 << 30].pack("CQ>"))
+      error = assert_raises(Protocol::ZMTP::Error) { connection.receive_message }
+      assert_match(/exceeds max_message_size #{(256 << 20) + 32}/, error.message)
+    end
+  end
+
   def test_the_default_size_limit_is_only_for_our_sockets_and_can_be_raised
     reactor do
       assert_nil socket(:PULL, nil).max_message_size
@@ -91,6 +137,19 @@ class GuardsTest < OmqTest
       500.times { pull.engine.barrier.size == idle ? break : sleep(0.01) }
       assert_equal idle, pull.engine.barrier.size
       assert_serves pull, "tcp://127.0.0.1:#{port}"
+    end
+  end
+
+  def test_a_closed_connection_keeps_no_keys
+    reactor do
+      pull = socket(:PULL, server_mechanism)
+      link = link_to(listen(pull))
+      first = pull.peer_connected.wait
+      assert_equal 2, reachable(first).grep(Crypto::Stream).size
+      link.close
+      sleep 0.01 until pull.connection_count.zero?
+      assert_empty reachable(first).grep(Crypto::Stream)
+      assert_raises(IOError) { first.write_message(["too late"]) }
     end
   end
 

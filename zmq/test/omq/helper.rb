@@ -74,10 +74,10 @@ class OmqTest < ZmqTest
 
   def listen(socket) = socket.bind("tcp://127.0.0.1:0").port
 
-  # A PUSH peer that has shaken hands, and can then write anything.
-  def link_to(port)
+  # A peer that has shaken hands, and can then write anything.
+  def link_to(port, type = "PUSH")
     @opened << (link = Link.new(TCPSocket.new("127.0.0.1", port)))
-    link.tap { _1.session = client.handshake(link, properties("PUSH")) }
+    link.tap { _1.session = client.handshake(link, properties(type)) }
   end
 
   def proxy(port, &) = Proxy.new(port, &).tap { @opened << _1 }

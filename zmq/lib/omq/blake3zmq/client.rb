@@ -4,16 +4,21 @@ module OMQ
   module Blake3ZMQ
     # A client's keys, for any number of connections.
     class Client
+      include SecretHolder
+
+      # Stands for a key that was left out. A nil is more likely a setting that went missing.
+      ABSENT = Object.new.freeze
+      private_constant :ABSENT
+
       # @param server_key [String, Crypto::PublicKey]
-      # @param public_key [String, Crypto::PublicKey, nil] leave out both keys to make up a pair
-      # @param secret_key [String, Crypto::PrivateKey, nil]
+      # @param public_key [String, Crypto::PublicKey] leave out both keys to make up a pair
+      # @param secret_key [String, Crypto::PrivateKey]
       # @param crypto [Module] a backend like {Crypto}
-      # @raise [ArgumentError] if a key will not do, or there is only half of a pair
-      def initialize(server_key:, public_key: nil, secret_key: nil, crypto: Crypto)
+      # @raise [ArgumentError] if a key is nil or will not do, or there is only half of a pair
+      def initialize(server_key:, public_key: ABSENT, secret_key: ABSENT, crypto: Crypto)
         @suite = Suite.new(crypto)
         @server_key = @suite.key(:PublicKey, "server_key", server_key)
-        anonymous = public_key.nil? && secret_key.nil?
-        @secret_key = anonymous ? crypto::PrivateKey.generate : @suite.key_pair(public_key, secret_key)
+        @secret_key = own_key(public_key, secret_key)
         @suite.agree(@secret_key, @server_key.to_s)
       rescue Error => e
         raise ArgumentError, "server_key: #{e.message}", cause: nil
@@ -27,12 +32,22 @@ module OMQ
         ClientHandshake.new(@suite, properties, @secret_key, @server_key).run(io)
       end
 
-      def inspect = "#<#{self.class}>"
+      private
+
+      def own_key(public_key, secret_key)
+        case [public_key, secret_key]
+        in [ABSENT, ABSENT] then @suite.crypto::PrivateKey.generate
+        in [ABSENT, _] then raise ArgumentError, "public_key is missing: give both keys of the pair"
+        in [_, ABSENT] then raise ArgumentError, "secret_key is missing: give both keys of the pair"
+        in [nil, nil] then raise ArgumentError, "both keys are nil: leave them out for an anonymous client"
+        else @suite.key_pair(public_key, secret_key)
+        end
+      end
     end
 
     # The client's side of one handshake.
     class ClientHandshake < Handshake
-      WELCOME_SIZE = 32 + Cookies::SIZE + Session::OVERHEAD
+      WELCOME_SIZE = 32 + Cookie::SIZE + Session::OVERHEAD
 
       def initialize(suite, properties, secret_key, server_key)
         super(suite, properties)

@@ -44,6 +44,8 @@ module OMQ
 
       # An X25519 secret key.
       class PrivateKey
+        include SecretHolder
+
         # @return [PrivateKey] a new one, from the operating system's random generator
         def self.generate = new(X25519.generate)
 

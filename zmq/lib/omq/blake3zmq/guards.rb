@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # Closes the ways in which OMQ would send plaintext from a socket that has our mechanism, or let a
-# stranger fill its memory.
+# stranger fill its memory, or keep the keys of a connection that has closed.
 
 module Protocol
   module ZMTP
@@ -14,10 +14,25 @@ end
 
 module OMQ
   module Blake3ZMQ
+    # Tells the mechanism what OMQ does not: the limit on a message, and that the connection has closed.
+    module ConnectionGuard
+      # OMQ limits each frame, and holds any number of them for one message. The mechanism adds them up.
+      def initialize(io, mechanism: nil, max_message_size: nil, **options)
+        @blake3zmq = (mechanism if mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3))
+        @blake3zmq&.max_message_size = (max_message_size ||= Session::DEFAULT_MAX_MESSAGE_SIZE)
+        super
+      end
+
+      # A socket keeps its first connection for ever, as the value of `peer_connected`.
+      def close
+        super
+      ensure
+        @blake3zmq&.close
+      end
+    end
+
     # A socket's `mechanism=` and `max_message_size` only forward to its options, which are public too.
     module OptionsGuard
-      DEFAULT_MAX_MESSAGE_SIZE = (256 << 20) + Session::OVERHEAD
-
       def mechanism=(mechanism)
         if @blake3zmq_attached && blake3zmq? != mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
           raise ArgumentError, "set or remove the BLAKE3 mechanism before bind or connect, not after"
@@ -27,7 +42,7 @@ module OMQ
       end
 
       # OMQ buffers as much as a frame's header claims, before the tag can be checked.
-      def max_message_size = super || (DEFAULT_MAX_MESSAGE_SIZE if blake3zmq?)
+      def max_message_size = super || (Session::DEFAULT_MAX_MESSAGE_SIZE if blake3zmq?)
 
       # @api private
       def blake3zmq? = mechanism.is_a?(Protocol::ZMTP::Mechanism::Blake3)
@@ -73,5 +88,6 @@ module OMQ
   end
 end
 
+Protocol::ZMTP::Connection.prepend OMQ::Blake3ZMQ::ConnectionGuard
 OMQ::Options.prepend OMQ::Blake3ZMQ::OptionsGuard
 OMQ::Socket.prepend OMQ::Blake3ZMQ::SocketGuard

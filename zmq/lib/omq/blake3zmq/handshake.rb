@@ -5,6 +5,8 @@ module OMQ
     # What the two ends of one handshake share: the transcript, and the way that commands travel.
     # Each subclass has a method for each command, which takes and returns bytes, and `run` to drive them.
     class Handshake
+      include SecretHolder
+
       HELLO_VERSION = "\x01\x00".b.freeze
       DIRECTIONS = ["client->server", "server->client"].freeze
 
@@ -12,8 +14,6 @@ module OMQ
         @suite = suite
         @metadata = Metadata.encode(properties)
       end
-
-      def inspect = "#<#{self.class}>"
 
       private
 

@@ -6,18 +6,24 @@ module Protocol
       # BLAKE3ZMQ for an OMQ socket or a `Protocol::ZMTP::Connection`. OMQ takes a `dup` for each
       # connection. Any exception but a `Protocol::ZMTP::Error` would make it close the whole socket.
       class Blake3
+        include OMQ::Blake3ZMQ::SecretHolder
+
         MECHANISM_NAME = "BLAKE3"
 
         Blake3ZMQ = OMQ::Blake3ZMQ
-        private_constant :Blake3ZMQ
+        ADMIT_ALL = ->(_peer) { true }
+        private_constant :Blake3ZMQ, :ADMIT_ALL
         private_class_method :new
 
         # @param (see OMQ::Blake3ZMQ::Server#initialize)
-        # @param authenticator [#call, nil] gets a `PeerInfo`, and admits the client by returning a
+        # @param authenticator [#call] gets a `PeerInfo`, and admits the client by returning a
         #   true value; without one, any client that knows the server's public key is admitted
         # @return [Blake3]
-        def self.server(public_key:, secret_key:, authenticator: nil, crypto: Blake3ZMQ::Crypto)
-          unless authenticator.nil? || authenticator.respond_to?(:call)
+        # @raise [ArgumentError] if the authenticator is nil or a block, which must not admit everyone
+        def self.server(public_key:, secret_key:, authenticator: ADMIT_ALL, crypto: Blake3ZMQ::Crypto, &block)
+          raise ArgumentError, "pass the block as authenticator:" if block
+          raise ArgumentError, "authenticator is nil: leave it out to admit any client" if authenticator.nil?
+          unless authenticator.respond_to?(:call)
             raise TypeError, "authenticator must respond to call, got #{authenticator.class}"
           end
 
@@ -26,15 +32,18 @@ module Protocol
 
         # @param (see OMQ::Blake3ZMQ::Client#initialize)
         # @return [Blake3]
-        def self.client(server_key:, public_key: nil, secret_key: nil, crypto: Blake3ZMQ::Crypto)
-          new(Blake3ZMQ::Client.new(server_key:, public_key:, secret_key:, crypto:), nil)
-        end
+        def self.client(**options) = new(Blake3ZMQ::Client.new(**options), nil)
 
         def initialize(role, authenticator)
           @role = role
           @admit = authenticator && proc { authenticator.call(PeerInfo.new(public_key: _1, identity: "")) }
-          @session = nil
+          reset
         end
+
+        # OMQ tells only the connection, which passes it on.
+        #
+        # @api private
+        attr_writer :max_message_size
 
         # `as_server:` is ignored, because it only says which end called `bind`.
         #
@@ -43,6 +52,7 @@ module Protocol
           @session = nil
           properties = { "Socket-Type" => socket_type, "Identity" => identity, **metadata.to_h }
           @session = @role.handshake(io, properties, &@admit)
+          @session.max_message_size = @max_message_size
           describe(@session.peer)
         rescue Blake3ZMQ::Error => e
           # From OMQ 0.29, this class stops a refused client from reconnecting.
@@ -67,11 +77,19 @@ module Protocol
           raise Error, e.message
         end
 
+        # Drops the connection's keys.
+        #
+        # @api private
+        def close
+          @session = nil
+          @closed = true
+        end
+
         def encrypted? = true
 
         def wire_overhead = Blake3ZMQ::Session::OVERHEAD
 
-        # Cookie keys rotate on use. Given a task here, `bind` would hang outside an `Async` block.
+        # There is nothing to maintain. Given a task here, `bind` would hang outside an `Async` block.
         def maintenance = nil
 
         def inspect = "#<#{self.class} #{@role.is_a?(Blake3ZMQ::Server) ? 'server' : 'client'}>"
@@ -80,10 +98,17 @@ module Protocol
 
         def initialize_copy(original)
           super
-          @session = nil
+          reset
         end
 
-        def unready = raise(Error, "the BLAKE3 handshake has not finished")
+        def reset = @session = @max_message_size = @closed = nil
+
+        # RADIO may still write to a closed connection, and survives only what a closed IO would raise.
+        def unready
+          raise IOError, "the connection is closed" if @closed
+
+          raise Error, "the BLAKE3 handshake has not finished"
+        end
 
         def describe(peer)
           properties = peer.properties

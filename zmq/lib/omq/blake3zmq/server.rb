@@ -4,15 +4,17 @@ module OMQ
   module Blake3ZMQ
     # A server's keys, for any number of connections. Threads can share it.
     class Server
+      include SecretHolder
+
       # @param public_key [String, Crypto::PublicKey]
       # @param secret_key [String, Crypto::PrivateKey]
       # @param crypto [Module] a backend like {Crypto}
-      # @param clock [#call] monotonic seconds, by which the cookie keys rotate
-      # @raise [ArgumentError] if the keys are not a pair
-      def initialize(public_key:, secret_key:, crypto: Crypto, clock: Cookies::MONOTONIC)
+      # @raise [ArgumentError] if the keys are not a pair, or there is a block
+      def initialize(public_key:, secret_key:, crypto: Crypto, &block)
+        raise ArgumentError, "a block here would admit every client: give it to handshake" if block
+
         @suite = Suite.new(crypto)
         @secret_key = @suite.key_pair(public_key, secret_key)
-        @cookies = Cookies.new(@suite, clock)
       end
 
       # @param (see Client#handshake)
@@ -21,24 +23,20 @@ module OMQ
       # @return [Session]
       # @raise [Error]
       def handshake(io, properties, &)
-        ServerHandshake.new(@suite, properties, @secret_key, @cookies).run(io, &)
+        ServerHandshake.new(@suite, properties, @secret_key).run(io, &)
       end
-
-      def inspect = "#<#{self.class}>"
     end
 
-    # The server's side of one handshake. Between WELCOME and INITIATE it holds nothing secret about
-    # the connection: that is in the cookie.
+    # The server's side of one handshake.
     class ServerHandshake < Handshake
       HELLO_SIZE = 226
       VOUCH_SIZE = 64 + Session::OVERHEAD
-      INITIATE_SIZES = ((Cookies::SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD)..)
+      INITIATE_SIZES = ((Cookie::SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD)..)
       REFUSAL = "client key not authorized".then { Wire.command("ERROR", [_1.size, _1].pack("Ca*")).freeze }
 
-      def initialize(suite, properties, secret_key, cookies)
+      def initialize(suite, properties, secret_key)
         super(suite, properties)
         @secret_key = secret_key
-        @cookies = cookies
       end
 
       def run(io, &authenticator)
@@ -49,6 +47,8 @@ module OMQ
         authenticate(io, client_key, authenticator) if authenticator
         exchange(io, ready, "before READY")
         session(@dh2, DIRECTIONS.reverse, client_key, @properties)
+      ensure
+        @cookie = @dh2 = nil
       end
 
       def greet(greeting)
@@ -60,8 +60,8 @@ module OMQ
         client_ephemeral, dh1 = open_hello(hello)
         record(hello)
         ephemeral = @suite.crypto::PrivateKey.generate
-        cookie = @cookies.seal(client_ephemeral + ephemeral.to_s + @transcript)
-        @cookie_nonce = cookie.unpack1("a#{Suite::NONCE_SIZE}")
+        @cookie = Cookie.new(@suite)
+        cookie = @cookie.seal(client_ephemeral + ephemeral.to_s + @transcript)
         box = @suite.seal_box("WELCOME", dh1, @transcript, ephemeral.public_key.to_s + cookie)
         record(Wire.command("WELCOME", box))
       end
@@ -71,7 +71,7 @@ module OMQ
       #
       # @return [Crypto::PublicKey] the client's permanent key
       def identify(initiate)
-        cookie, box = expect("INITIATE", initiate, INITIATE_SIZES).unpack("a#{Cookies::SIZE}a*")
+        cookie, box = expect("INITIATE", initiate, INITIATE_SIZES).unpack("a#{Cookie::SIZE}a*")
         client_ephemeral, ephemeral = redeem(cookie)
         @dh2 = @suite.agree(ephemeral, client_ephemeral)
         client_key, vouch, metadata = open_bound("INITIATE", @dh2, box).unpack("a32a#{VOUCH_SIZE}a*")
@@ -95,11 +95,9 @@ module OMQ
         raise Error, "HELLO failed to authenticate: the client's server_key is probably not this server's key"
       end
 
-      # A genuine cookie with our nonce is the very one that we sent, so its h1 needs no check.
+      # Its key has sealed only one cookie, so the h1 in a genuine one needs no check.
       def redeem(cookie)
-        raise Error, "the cookie was not sent on this connection" unless cookie.start_with?(@cookie_nonce)
-
-        client_ephemeral, ephemeral = @cookies.open(cookie).unpack("a32a32")
+        client_ephemeral, ephemeral = @cookie.open(cookie).unpack("a32a32")
         [client_ephemeral, @suite.crypto::PrivateKey.new(ephemeral)]
       end
 

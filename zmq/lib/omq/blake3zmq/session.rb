@@ -9,8 +9,12 @@ module OMQ
     # The frames of one connection, after its handshake. Frames must reach the wire in the order in
     # which they were encrypted.
     class Session
+      include SecretHolder
+
       # The bytes that encryption adds to a frame.
       OVERHEAD = 32
+      # Room for one part of 256 MiB.
+      DEFAULT_MAX_MESSAGE_SIZE = (256 << 20) + OVERHEAD
 
       # What `ChaCha20Blake3::Zmtp` does, for the Stream of another backend.
       module Frames
@@ -28,6 +32,9 @@ module OMQ
       # @return [Peer]
       attr_reader :peer
 
+      # @return [Numeric] the most that {#decrypt} accepts of one message, with {OVERHEAD} for each part
+      attr_reader :max_message_size
+
       # @api private
       def initialize(crypto, sender, receiver, peer)
         @crypto = crypto
@@ -36,7 +43,17 @@ module OMQ
         @receiver = receiver
         @peer = peer
         @heard = false
-        @failed = false
+        @failure = nil
+        @max_message_size = DEFAULT_MAX_MESSAGE_SIZE
+        @unfinished_size = 0
+      end
+
+      # @param size [Numeric, nil] nil for the default
+      def max_message_size=(size)
+        size ||= DEFAULT_MAX_MESSAGE_SIZE
+        raise TypeError, "max_message_size must be a number, got #{size.class}" unless size.is_a?(Numeric)
+
+        @max_message_size = size
       end
 
       # @param body [String]
@@ -45,22 +62,37 @@ module OMQ
 
       # @param body [String] a frame without its header, whose flags are `more` and `command`
       # @return [String] the plaintext
-      # @raise [Error] if this frame or any before it was not the genuine next one
+      # @raise [Error] if this frame or any before it was not the genuine next one, or took its message
+      #   over {#max_message_size}
       def decrypt(body, more: false, command: false)
-        raise Error, "an earlier frame failed to authenticate" if @failed
+        raise Error, "an earlier frame #{@failure}" if @failure
 
+        # A command can come between two parts. It is no part of their message, and does not end it.
+        size = command ? body.bytesize : @unfinished_size + body.bytesize
+        refuse_size(size) if size > @max_message_size
         plaintext = @frames.decrypt(@receiver, body, more, command)
+        @unfinished_size = more ? size : 0 unless command
         @heard = true
         plaintext
       rescue @crypto::CryptoError
-        @failed = true
+        refuse_forgery
+      end
+
+      private
+
+      def refuse_size(size)
+        @failure = "exceeded max_message_size"
+        raise Error, "a message of at least #{size} bytes, with #{OVERHEAD} for each part, " \
+                     "exceeds max_message_size #{@max_message_size}"
+      end
+
+      def refuse_forgery
+        @failure = "failed to authenticate"
         raise Error, "a frame failed to authenticate: it was changed, or is out of order" if @heard
 
         raise Error, "the first frame failed to authenticate: the peer probably speaks the incompatible " \
                      "frames of omq-blake3zmq 0.4 or pyomq 0.12 to 0.15"
       end
-
-      def inspect = "#<#{self.class}>"
     end
   end
 end

@@ -12,6 +12,8 @@ module OMQ
       end.freeze
 
       def initialize(crypto)
+        raise ArgumentError, "crypto is nil: leave it out for the default backend" if crypto.nil?
+
         @crypto = crypto
       end
 
@@ -49,9 +51,6 @@ module OMQ
 
       # @return [Object] the backend's PrivateKey, once it is known to match `public_key`
       def key_pair(public_key, secret_key)
-        raise ArgumentError, "public_key is missing: give both keys of the pair" if public_key.nil?
-        raise ArgumentError, "secret_key is missing: give both keys of the pair" if secret_key.nil?
-
         secret = key(:PrivateKey, "secret_key", secret_key)
         return secret if secret.public_key.to_s == key(:PublicKey, "public_key", public_key).to_s
 
@@ -62,6 +61,7 @@ module OMQ
       def key(kind, argument, value)
         type = @crypto.const_get(kind)
         return value if value.is_a?(type)
+        raise ArgumentError, "must be a key, got nil" if value.nil?
         raise TypeError, "must be a String or a #{type}, got #{value.class}" unless value.is_a?(String)
 
         type.new(value.b)
