@@ -5,7 +5,7 @@ CARGO_TARGET_DIR ?= target
 override CARGO_TARGET_DIR := $(abspath $(CARGO_TARGET_DIR))
 export RUBY CARGO_TARGET_DIR
 
-CORE := --release --locked -p chacha20blake3
+CORE := --release --locked -p chacha20blake3 --features rustcrypto
 RUN_RUBY := $(RUBY) -w -I ruby/lib
 EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 
@@ -35,6 +35,7 @@ test: test-version test-rust test-cli test-no-std test-neon test-ruby test-zmq t
 # One test at a time: calls that overlap divide the threads, and a call left with one is not split.
 test-rust:
 	RUST_TEST_THREADS=1 cargo test $(CORE)
+	cargo test --release --locked -p chacha20blake3-bridge
 	cargo test --locked -p chacha20blake3 --no-default-features --features std --test debug_build
 
 test-cli:
@@ -86,6 +87,7 @@ test-interop: compile develop
 lint: lint-python clippy
 	@scripts/setup linters
 	cargo fmt --all --check
+	python3 assure/layers.py crates/*/src
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-r digest -I ruby/sig -I zmq/sig validate --silent

@@ -57,7 +57,9 @@ fn compare(mut input: Unstructured<'_>) -> Result<()> {
     assert!(cipher.encrypt(nonce, &text, &aad).unwrap() == expected);
     assert!(cipher.decrypt(nonce, &expected, &aad).unwrap() == *text);
     let mut out = vec![0; len];
-    cipher.decrypt_into(nonce, Source::volatile(&expected), &aad, &mut out).unwrap();
+    // SAFETY: `expected` outlives the call.
+    let shared = unsafe { Source::shared(expected.as_ptr(), expected.len()) };
+    cipher.decrypt_into(nonce, shared, &aad, &mut out).unwrap();
     assert!(out == *text);
 
     let mut forged = expected.clone();

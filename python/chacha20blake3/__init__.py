@@ -10,7 +10,6 @@ This code has not been audited, and ChaCha20-BLAKE3 is not a standard.
 
 from . import hazmat
 from ._files import decrypt_file, encrypt_file, open
-from ._io import Reader, TextWriter, Writer
 from ._native import (
     KEY_SIZE,
     NONCE_SIZE,
@@ -33,6 +32,8 @@ from ._native import (
     set_threads,
     threads,
 )
+from ._reader import Reader
+from ._writer import TextWriter, Writer
 
 __version__ = VERSION
 

@@ -1,21 +1,20 @@
 """Encrypted files: whole, or piece by piece."""
 
 import io
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from ._io import Reader, TextWriter, Writer
-from ._native import Lock, Unlock, transform_file
+from ._jobs import Progress, run
+from ._native import Lock, Unlock
+from ._reader import Reader
+from ._writer import TextWriter, Writer
 
 if TYPE_CHECKING:
     from ._native import _Buffer, _Identities, _Keys, _Path, _Readable, _Recipients, _Writable
 
-Progress = Callable[[int, int | None], object]
-
 
 def encrypt_file(
-    src: "_Path",
-    dst: "_Path",
+    src: "_Path | _Readable",
+    dst: "_Path | _Writable",
     *,
     key: "_Keys" = None,
     passphrase: str | None = None,
@@ -26,15 +25,16 @@ def encrypt_file(
 ) -> None:
     """Encrypt the file `src` to `dst`, which may be the same. Each secret given can open it alone.
 
-    `dst` changes all at once or not at all. `progress(done, total)` is called about every 20 ms
-    with bytes of `src`, and can raise an exception to cancel. `total` is None for a pipe.
+    Each is a path or a binary file object. A path `dst` changes all at once or not at all.
+    `progress(done, total)` is called about every 20 ms with bytes of `src`, and can raise an
+    exception to cancel. `total` is None for a pipe.
     """
-    transform_file(src, dst, Lock(key, passphrase, recipients, aad, algorithm), progress)
+    run(src, dst, Lock(key, passphrase, recipients, aad, algorithm), progress)
 
 
 def decrypt_file(
-    src: "_Path",
-    dst: "_Path",
+    src: "_Path | _Readable",
+    dst: "_Path | _Writable",
     *,
     key: "_Keys" = None,
     passphrase: str | None = None,
@@ -46,7 +46,7 @@ def decrypt_file(
 
     `key` and `identity` may be lists to try. Only its owner can read `dst`.
     """
-    transform_file(src, dst, Unlock(key, passphrase, identity, aad), progress)
+    run(src, dst, Unlock(key, passphrase, identity, aad), progress)
 
 
 @overload

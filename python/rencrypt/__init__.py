@@ -10,10 +10,10 @@ import operator
 import sys
 from typing import TYPE_CHECKING, Self
 
-from chacha20blake3 import DecryptionError, _native
+from chacha20blake3 import DecryptionError, _jobs, _native
 
 if TYPE_CHECKING:
-    from chacha20blake3._native import _Buffer
+    from chacha20blake3._native import _Buffer, _Path, _Readable, _Writable
 
 __all__ = ["Cipher", "DecryptionError", "REncrypt"]
 
@@ -67,5 +67,22 @@ class REncrypt(_native.Blocks):
             raise ValueError(f"plaintext_len must be between 0 and {limit}, got {plaintext_len}")
         block_len = plaintext_len + self.overhead()
         return plaintext_len, block_len, bytearray(block_len)
+
+    def encrypt_file(self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b"") -> None:
+        """Encrypt the file `src` to `dst`, as `chacha20blake3.encrypt_file` does."""
+        _jobs.run(src, dst, self._lock(aad), None)
+
+    def decrypt_file(self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b"") -> None:
+        """Decrypt the file `src` to `dst`, which may be the same, or raise DecryptionError."""
+        try:
+            _jobs.run(src, dst, self._unlock(aad), None)
+        except DecryptionError as error:
+            # A file in the original format has no header, so it looks like any other foreign file.
+            if str(error).startswith("not a chacha20blake3"):
+                error.args = (
+                    f"{error}; if the original REncrypt wrote it, "
+                    "convert it with examples/convert_rencrypt_file.py",
+                )
+            raise
 
     decrypt_to_buf = _native.Blocks.decrypt_into_buf

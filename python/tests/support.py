@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import chacha20blake3
@@ -62,3 +63,10 @@ def check_examples(page):
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed
+
+
+def run_script(script, *arguments):
+    """Runs a new Python, which has the package as `ccb3` and a key as `KEY`."""
+    prelude = f"import chacha20blake3 as ccb3, sys\nKEY = {noise(32)!r}\n"
+    command = [sys.executable, "-c", prelude + textwrap.dedent(script), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)

@@ -94,13 +94,11 @@ def test_an_output_may_touch_its_input_but_not_partly_overlap_it():
                 assert out[: call(NONCE, source, out)] == result
 
 
-def test_the_nonce_and_aad_may_lie_beside_the_output_but_not_in_it():
+def test_the_nonce_and_aad_may_lie_beside_the_output_or_in_it():
     view = memoryview(bytearray(NONCE + bytes(len(MESSAGE))))
     CIPHER.encrypt_into(view[:24], DATA, view[24:])
     assert view == NONCE + MESSAGE
-    for nonce, aad in (view[:24], b""), (NONCE, view[100:101]):
-        with pytest.raises(ValueError, match="overlap the nonce or aad"):
-            CIPHER.encrypt_into(nonce, DATA, view, aad)
+    assert view[: CIPHER.encrypt_into(view[:24], DATA, view)] == MESSAGE
 
 
 def test_a_buffer_is_let_go_after_success_and_failure():

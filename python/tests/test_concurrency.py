@@ -15,7 +15,7 @@ from support import noise
 KEY, NONCE, LARGE = noise(32), noise(24), noise(1 << 20)
 CIPHER, STREAM = Cipher(KEY), Stream(KEY, NONCE)
 
-# Forking beside our sleeping workers is what these tests are about.
+# Other tests leave threads of their own behind.
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
 

@@ -59,11 +59,17 @@ def test_any_change_is_refused(cipher, nonce, kind):
 @pytest.mark.parametrize("size", [100, 300_001])
 def test_a_failure_zeroes_the_output(cipher, nonce, size):
     forged = flipped(cipher.encrypt(nonce, noise(size)), -1)
-    same = bytearray(forged)
-    for data, out in (forged, bytearray(forged)), (same[:], bytearray(forged)), (same, same):
+    for data, out in (forged, bytearray(forged)), (bytearray(forged), bytearray(forged)):
         with pytest.raises(DecryptionError):
             cipher.decrypt_into(nonce, data, out)
         assert out == bytes(size) + forged[size:]
+
+    same = bytearray(forged)
+    with pytest.raises(DecryptionError) as caught:
+        cipher.decrypt_into(nonce, same, same)
+    overwritten = "the ciphertext is now zeros" in str(caught.value)
+    assert same == (bytes(size) + forged[size:] if overwritten else forged)
+    assert cipher.algorithm.startswith("aes") or not overwritten
 
 
 def test_seal_draws_a_nonce_or_names_the_algorithms_that_can(algorithm, cipher):

@@ -1,9 +1,11 @@
 """Whole files, key files and identities."""
 
 import errno
+import io
 import os
 import pickle
 import signal
+import tempfile
 import threading
 
 import pytest
@@ -13,6 +15,8 @@ from chacha20blake3 import (
     DecryptionError,
     Identity,
     decrypt_file,
+    derive_key,
+    encode_key,
     encrypt_file,
     load_key,
     save_key,
@@ -173,3 +177,51 @@ def test_rencrypt_uses_the_same_format_with_its_own_cipher(kind, plain, out):
     assert plain.read_bytes() == out.read_bytes() == DATA
     with pytest.raises(DecryptionError, match=r"convert_rencrypt_file\.py"):
         enc.decrypt_file(plain, out, b"AAD")
+
+
+@pytest.mark.parametrize(
+    "temporary",
+    [tempfile.NamedTemporaryFile, tempfile.TemporaryFile, tempfile.SpooledTemporaryFile, io.BytesIO],
+)
+def test_open_files_are_worked_through(temporary, out):
+    with temporary() as source, temporary() as middle, temporary() as result:
+        source.write(DATA)
+        result.write(DATA * 2)
+        result.seek(0)
+        calls = []
+        encrypt_file(source, middle, key=KEY, progress=lambda done, total: calls.append(done))
+        assert calls[-1] == len(DATA)
+        out.write_bytes(middle.read())
+        decrypt_file(middle, result, key=KEY)
+        assert result.read() == DATA
+        with pytest.raises(ValueError, match="overwrite the input"):
+            encrypt_file(result, result, key=KEY)
+        result.seek(0)
+        decrypt_file(out, result, key=KEY)
+        encrypt_file(result, "again", key=KEY)
+    with out.with_name("again").open("rb") as again:
+        decrypt_file(again, out, key=KEY)
+    assert (out.read_bytes(), out.stat().st_mode & 0o077) == (DATA, 0)
+
+
+def test_a_failure_from_a_file_object_leaves_a_path_alone(plain, out):
+    encrypt_file(plain, sealed := io.BytesIO(), key=KEY)
+    with pytest.raises(DecryptionError):
+        decrypt_file(io.BytesIO(sealed.getvalue()[:-1]), out, key=KEY)
+    with pytest.raises(ZeroDivisionError):
+        encrypt_file(sealed, out, key=KEY, progress=lambda done, total: 1 / 0)
+    with plain.open("ab") as same, pytest.raises(ValueError, match="overwrite the input"):
+        encrypt_file(plain, same, key=KEY)
+    assert (out.read_bytes(), plain.read_bytes()) == (b"old", DATA)
+
+
+@pytest.mark.parametrize("secret", [encode_key(KEY), Identity.generate().encode(), KEY.hex(), KEY])
+def test_a_key_in_place_of_its_path_is_not_repeated(secret):
+    for load in load_key, Identity.load:
+        with pytest.raises(ValueError, match=r"^expected the path of a file, but got .* itself$"):
+            load(secret)
+
+
+def test_no_key_is_derived_from_nothing():
+    with pytest.raises(ValueError, match="must not be empty"):
+        derive_key("context", b"")

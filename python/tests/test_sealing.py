@@ -15,6 +15,7 @@ import pytest
 from chacha20blake3 import DecryptionError
 from support import noise, opened, plaintext, sealed
 
+# Other tests leave threads of their own behind.
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 both_modes = pytest.mark.parametrize(("mode", "data"), [("wb", b"new"), ("wt", "new")])
 
@@ -81,7 +82,7 @@ def test_a_dropped_writer_does_not_seal(path, start, in_a_cycle):
         del file
         gc.collect()
 
-    with pytest.warns(ResourceWarning, match="not sealed"):
+    with pytest.warns(RuntimeWarning, match="not sealed"):
         drop()
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
 
@@ -131,7 +132,7 @@ def test_re_entering_is_an_error():
         writer.write(bytes(100_000))
     source = io.BytesIO(sealed(b"text"))
     with opened(source) as reader:
-        source.read = lambda size: reader.close()
+        source.read = lambda size: reader.read()
         with pytest.raises(RuntimeError, match="reentrant"):
             reader.read()
 
@@ -197,7 +198,7 @@ def test_a_child_does_not_wait_for_a_thread_that_it_lacks():
         writing = pool.submit(file.write, bytes(100_000))
         inside.wait()
         try:
-            in_a_child(lambda: refuses(lambda: file.write(b"x"), file.tell))
+            in_a_child(lambda: refuses(lambda: file.write(b"x"), file.flush))
         finally:
             go_on.set()
         assert writing.result() == 100_000
@@ -205,7 +206,7 @@ def test_a_child_does_not_wait_for_a_thread_that_it_lacks():
 
 def test_close_says_so_if_a_dropped_wrapper_has_aborted_the_file():
     file = opened(io.BytesIO(), "wb")
-    with pytest.warns(ResourceWarning, match="not sealed"):
+    with pytest.warns(RuntimeWarning, match="not sealed"):
         io.TextIOWrapper(file, encoding="utf-8").write("text")
     with pytest.raises(RuntimeError, match="not sealed"):
         file.close()

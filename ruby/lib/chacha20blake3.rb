@@ -11,11 +11,16 @@ require_relative "chacha20blake3/keyring"
 require_relative "chacha20blake3/stream"
 require_relative "chacha20blake3/hazmat"
 require_relative "chacha20blake3/identity"
-require_relative "chacha20blake3/secrets"
-require_relative "chacha20blake3/files"
+require_relative "chacha20blake3/keywords"
 require_relative "chacha20blake3/endpoint"
-require_relative "chacha20blake3/sink"
-require_relative "chacha20blake3/source"
+require_relative "chacha20blake3/inlet"
+require_relative "chacha20blake3/outlet"
+require_relative "chacha20blake3/turns"
+require_relative "chacha20blake3/unwinding"
+require_relative "chacha20blake3/encrypting"
+require_relative "chacha20blake3/decrypting"
+require_relative "chacha20blake3/job"
+require_relative "chacha20blake3/files"
 require_relative "chacha20blake3/writer"
 require_relative "chacha20blake3/lines"
 require_relative "chacha20blake3/reader"
@@ -72,7 +77,7 @@ module ChaCha20Blake3
   # Derives a key from another with BLAKE3. It is fast, so it is not for passwords.
   #
   # @param context [String] a fixed UTF-8 text that names the application and the key's purpose
-  # @param material [String] secret, unguessable bytes
+  # @param material [String] secret, unguessable bytes; an empty String is refused
   # @param length [Integer] 1 to 65,535
   # @return [String] frozen and BINARY
   def derive_key(context, material, length: KEY_SIZE) = Native.derive_key(context, material, length)

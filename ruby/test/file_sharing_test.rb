@@ -65,12 +65,12 @@ class FileSharingTest < FileTestCase
     assert_raises(Timeout::Error) { Timeout.timeout(0.02) { writer.write("queued") } }
     writer.abort
     gate.close
-    blocked.join
+    assert_raises(IOError) { blocked.join }
     assert_raises(IOError) { writer.write("late") }
   end
 
   def test_neither_can_be_copied
-    [Writer.new(StringIO.new, key:), reader(encrypted(""))].each do |io|
+    [Writer.new(StringIO.new, key:).tap(&:abort), reader(encrypted(""))].each do |io|
       [-> { io.dup }, -> { io.clone }, -> { Marshal.dump(io) }, -> { YAML.dump(io) }].each do |copy|
         assert_raises(TypeError, &copy)
       end

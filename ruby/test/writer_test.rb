@@ -8,6 +8,7 @@ require "zlib"
 class WriterTest < FileTestCase
   def test_pos_counts_bytes_of_plaintext
     writer = ChaCha20Blake3::Writer.new(StringIO.new, key:) << "é"
+    writer.abort
     writer.puts("a" * 70_000)
 
     assert_equal [70_003] * 2, [writer.pos, writer.tell]
@@ -69,15 +70,16 @@ class WriterTest < FileTestCase
   def test_only_a_normal_end_of_the_block_seals
     assert_untouched do
       assert_raises(Mine) { Writer.open(dst, key:) { |io| Zlib::GzipWriter.wrap(io) { raise Mine } } }
-      Writer.open(dst, key:) { break }
-      catch(:tag) { Writer.open(dst, key:) { throw :tag } }
+      assert_raises(IOError) { Writer.open(dst, key:) { break } }
+      assert_raises(IOError) { catch(:tag) { Writer.open(dst, key:) { throw :tag } } }
+      Writer.open(dst, key:) { break _1.abort }
       Writer.open(dst, key:, &:abort)
-      waiting_thread { Writer.open(dst, key:) { Thread.stop } }.kill.join
+      assert_output(nil, /not sealed/) { Thread.new { Writer.open(dst, key:) { Thread.exit } }.join }
     end
   end
 
   def test_outside_a_block_only_close_seals
-    files = %i[close abort flush].map do |ending|
+    files = %i[close abort].map do |ending|
       StringIO.new.tap { Writer.new(_1, key:).tap { |io| io.write(bytes(2 * CHUNK)) }.send(ending) }
     end
     GC.start

@@ -75,8 +75,9 @@ impl From<Error> for Failure {
         let hint = match &error {
             _ if io_kind(&error) == Some(ErrorKind::BrokenPipe) => return Self::Quiet,
             Error::File(error) => file_hint(error),
+            Error::OutOfMemory => io_hint(ErrorKind::OutOfMemory),
             Error::Key(error) => key_hint(error),
-            Error::BackendVariable | Error::ThreadsVariable => "unset it to get the default",
+            Error::BackendVariable(_) | Error::ThreadsVariable(_) => "unset it to get the default",
             _ => "see `ccb3 --help`",
         };
         Self::new(error, hint)

@@ -1,6 +1,6 @@
 //! `decrypt --range`: a part of the plaintext, from only the chunks that hold it.
 
-use std::io::{BufRead, Seek, SeekFrom, Write};
+use std::io::{BufRead, Seek, SeekFrom};
 use std::str::FromStr;
 
 use chacha20blake3::file::{Header, Reader, Unlock};

@@ -23,81 +23,54 @@
 //! # Features
 //!
 //! All on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV, `file` adds
-//! [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash).
+//! [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash). The feature
+//! `rustcrypto`, which is off by default, adds types with the traits of the `aead` crate.
 //!
 //! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
 //! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.
 #![cfg_attr(not(feature = "std"), no_std)]
 
 mod aead;
-mod algorithm;
-#[cfg(feature = "std")]
-mod batch;
-#[cfg(feature = "std")]
-mod bech32m;
-mod buffer;
-mod bytes;
-mod cipher;
-mod decryption;
-mod error;
 #[cfg(feature = "file")]
 pub mod file;
 #[cfg(feature = "hash")]
 pub mod hash;
-pub mod hazmat;
-#[cfg(feature = "file")]
-mod identity;
 #[cfg(feature = "std")]
-mod key;
-#[cfg(feature = "std")]
-mod key_text;
-#[cfg(feature = "std")]
-mod keyring;
-mod os;
+mod keys;
+mod message;
 mod primitives;
-#[cfg(feature = "std")]
-mod sealer;
-mod settings;
+mod runtime;
 mod simd;
-mod stream;
-#[cfg(feature = "std")]
-mod threads;
-#[cfg(feature = "std")]
-mod wiped_vec;
 
-pub use algorithm::Algorithm;
+pub use aead::{Algorithm, Bytes, KEY_SIZE, NONCE_SIZE, Nonce, TAG_SIZE, Tag};
 #[cfg(feature = "std")]
-pub use batch::{Aads, Item};
-#[cfg(feature = "std")]
-pub use buffer::copy;
-pub use buffer::{Buffer, Source};
-pub use bytes::{Bytes, Nonce, Tag};
-pub use cipher::Cipher;
-pub use decryption::Decryption;
-pub use error::{Error, ErrorKind, Result};
+pub use keys::text::{contains_secret_key, decode_key, encode_key};
 #[cfg(feature = "file")]
-pub use identity::{Identity, Recipient};
+pub use keys::{Identity, Recipient};
 #[cfg(feature = "std")]
-pub use key::{Key, derive_key, generate_key, generate_nonce};
+pub use keys::{Key, derive_key, generate_key, generate_nonce};
+#[cfg(feature = "rustcrypto")]
+pub use message::rustcrypto;
 #[cfg(feature = "std")]
-pub use key_text::{KeyError, KeyKind, decode_key, encode_key};
+pub use message::{Aads, Item, Keyring};
+pub use message::{Cipher, Decryption, Stream, hazmat};
+pub use runtime::error::{Choices, Error, ErrorKind, Result};
 #[cfg(feature = "std")]
-pub use keyring::Keyring;
+pub use runtime::error::{KeyError, KeyKind};
+pub use runtime::foreign::{Buffer, Room, Source};
 #[cfg(feature = "std")]
-pub use os::{allow_huge_pages, prepare_output};
-#[cfg(feature = "std")]
-pub use sealer::Sealer;
-pub use settings::backend;
-pub use simd::Backend;
-pub use stream::Stream;
-#[cfg(feature = "std")]
-pub use threads::{set_threads, threads};
+pub use runtime::threads::{set_threads, threads};
+pub use simd::{Backend, backend};
 
-/// The length of a ChaCha20-BLAKE3 key, in bytes.
-pub const KEY_SIZE: usize = 32;
-/// The length of a ChaCha20-BLAKE3 nonce, in bytes.
-pub const NONCE_SIZE: usize = 24;
-/// The length of a ChaCha20-BLAKE3 tag, in bytes.
-pub const TAG_SIZE: usize = 32;
+/// For this workspace's `bridge` crate alone, like everything else that the documentation hides.
+/// It can change in any release.
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::runtime::os::{Process, has_room};
+    pub use crate::runtime::threads::copy;
+    pub use crate::runtime::vec::with_capacity;
+}
+
 /// This library's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -10,14 +10,19 @@ use std::hint::black_box;
 
 use chacha20blake3::hash::{self, Function, Hasher, Options};
 use chacha20blake3::{
-    Algorithm, Cipher, Keyring, Source, Stream, derive_key, encode_key, hazmat, set_threads,
+    Algorithm, Cipher, Keyring, Stream, derive_key, encode_key, hazmat, set_threads,
 };
 
 /// `decode_key` first looks for line ends, spaces and comments, so its decoder is tested alone.
-#[path = "../src/bech32m.rs"]
+#[path = "../src/keys/bech32m.rs"]
 mod bech32m;
+#[path = "../../bridge/src/hex.rs"]
+mod digest_text;
+mod key {
+    pub(crate) use crate::Key;
+}
 
-/// What `bech32m` needs of the crate's own type, whose constructor is private.
+/// What `bech32m` needs of the crate's own type.
 struct Key(Vec<u8>);
 
 impl Key {
@@ -101,7 +106,7 @@ fn ciphers_branch_only_on_the_verdict() {
             let mut sent = with_verdicts(0, case, || cipher.encrypt(nonce, &text, aad).unwrap());
             with_verdicts(1, case, || cipher.decrypt(nonce, &sent, aad).unwrap());
             with_verdicts(1, case, || {
-                cipher.decrypt_into(nonce, Source::volatile(&sent), aad, &mut text).unwrap()
+                cipher.decrypt_into(nonce, shared(&sent), aad, &mut text).unwrap()
             });
             with_verdicts(0, case, || cipher.encrypt_detached(nonce, &mut text, aad).unwrap());
             sent[len + len % cipher.tag_size()] ^= 1;
@@ -160,7 +165,7 @@ fn keyed_hashes_and_their_comparison_never_branch() {
                 let (mut hasher, mut hex) = (Hasher::new(function, &options).unwrap(), [0; 128]);
                 hasher.update(&secret(len));
                 hasher.finalize_into(&mut hex).unwrap();
-                chacha20blake3::hash::spread_hex(&mut hex);
+                digest_text::spread_hex(&mut hex);
                 hex
             });
         }
@@ -181,4 +186,11 @@ fn key_text_branches_only_on_the_checksum() {
         request(MAKE_MEM_DEFINED, text.as_bytes());
         assert_eq!(bech32m::encode("ccb3-key", &key.0), text);
     }
+}
+
+/// `bytes`, treated as a binding's buffer that other threads could change.
+#[allow(unsafe_code)]
+fn shared(bytes: &[u8]) -> chacha20blake3::Source<'_> {
+    // SAFETY: the slice keeps them readable.
+    unsafe { chacha20blake3::Source::shared(bytes.as_ptr(), bytes.len()) }
 }

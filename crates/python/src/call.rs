@@ -1,12 +1,14 @@
 //! Calling the core: when to let go of the interpreter, and what its errors and panics become.
 
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
+use bridge::Failure;
 use chacha20blake3::file::FileError;
 use chacha20blake3::{Error, ErrorKind, Result};
-use pyo3::exceptions::{PyException, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{
+    PyException, PyMemoryError, PyOSError, PyRuntimeError, PyTypeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -17,7 +19,7 @@ pyo3::create_exception!(
 );
 
 /// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk.
-const DETACH_FROM: usize = 64 << 10;
+pub(crate) const DETACH_FROM: usize = 64 << 10;
 
 /// Does `work` on `size` bytes, letting other threads run if that takes long.
 #[inline]
@@ -37,28 +39,31 @@ pub(crate) fn slow<T: Send>(
     py.detach(|| quick(work))
 }
 
-/// Does short `work`. PyO3 would raise a panic as something that `except Exception` misses.
+/// Does short `work`.
 #[inline]
 pub(crate) fn quick<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => result.map_err(exception),
-        Err(_panic) => Err(PyRuntimeError::new_err(
-            "internal error in chacha20blake3; please report it with the text on stderr",
-        )),
-    }
+    bridge::guard(work).map_err(failure)
+}
+
+pub(crate) fn with_capacity<T>(capacity: usize) -> PyResult<Vec<T>> {
+    bridge::with_capacity(capacity).map_err(exception)
 }
 
 #[cold]
 pub(crate) fn exception(error: Error) -> PyErr {
-    match error {
-        Error::File(FileError::Io { path, error }) => {
-            error.downcast().unwrap_or_else(|error| os_error(&error, path))
-        }
-        Error::Batch { index, .. } => Python::attach(|py| {
-            let exception = by_kind(&error);
+    failure(error.into())
+}
+
+#[cold]
+pub(crate) fn failure(failure: Failure) -> PyErr {
+    match failure {
+        Failure::Core(Error::File(FileError::Io { path, error })) => os_error(&error, path),
+        Failure::Core(Error::File(FileError::Closed)) => PyValueError::new_err(failure.to_string()),
+        Failure::Core(Error::Batch { index, .. }) => Python::attach(|py| {
+            let exception = by_kind(&failure);
             exception.value(py).setattr("index", index).err().unwrap_or(exception)
         }),
-        _ => by_kind(&error),
+        _ => by_kind(&failure),
     }
 }
 
@@ -78,13 +83,14 @@ fn os_error(error: &io::Error, path: Option<PathBuf>) -> PyErr {
     }
 }
 
-fn by_kind(error: &Error) -> PyErr {
-    let message = error.to_string();
-    match error.kind() {
-        ErrorKind::Decryption => DecryptionError::new_err(message),
-        ErrorKind::Argument => PyValueError::new_err(message),
-        ErrorKind::State => PyRuntimeError::new_err(message),
-        ErrorKind::System => PyOSError::new_err(message),
+fn by_kind(failure: &Failure) -> PyErr {
+    let message = || failure.to_string();
+    match failure.kind() {
+        ErrorKind::Memory => PyMemoryError::new_err(()),
+        ErrorKind::Decryption => DecryptionError::new_err(message()),
+        ErrorKind::Argument => PyValueError::new_err(message()),
+        ErrorKind::State => PyRuntimeError::new_err(message()),
+        ErrorKind::System => PyOSError::new_err(message()),
     }
 }
 

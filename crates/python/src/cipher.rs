@@ -1,13 +1,15 @@
 //! `chacha20blake3.Cipher`.
 
-use chacha20blake3::{Buffer, Sealer};
+use bridge::Sealer;
+use bridge::memory::{MAX_TRAILER, Transfer, trailer_in};
+use chacha20blake3::Buffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
 use crate::call;
 use crate::convert::Named;
-use crate::memory::{self, Input, Output, Transfer, new_bytes, new_bytes_with};
-use crate::sealing::{self, Batch};
+use crate::interpreter::{Fixed, Input, Output, new_bytes, new_bytes_with};
+use crate::sealing::{self, Many};
 
 /// A key, ready to encrypt and decrypt. Threads can share it.
 ///
@@ -24,7 +26,7 @@ impl Cipher {
     #[new]
     #[pyo3(signature = (key, *, algorithm = Named::default()))]
     #[pyo3(text_signature = "(key, *, algorithm='chacha20-blake3')")]
-    fn new(key: Input<'_>, algorithm: Named) -> PyResult<Self> {
+    fn new(key: Fixed<'_>, algorithm: Named) -> PyResult<Self> {
         call::quick(|| chacha20blake3::Cipher::with_algorithm(algorithm.0, &key)).map(Self)
     }
 
@@ -56,25 +58,25 @@ impl Cipher {
     ///
     /// Raises ValueError for AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only
     /// 2**32 messages.
-    #[pyo3(signature = (plaintext, aad = Input::EMPTY))]
+    #[pyo3(signature = (plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
     fn seal<'py>(
         &self,
         py: Python<'py>,
         plaintext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::seal(py, Sealer::Cipher(&self.0), plaintext, aad)
     }
 
     /// Return the plaintext of a result of `seal`, or raise DecryptionError.
-    #[pyo3(signature = (sealed, aad = Input::EMPTY))]
+    #[pyo3(signature = (sealed, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, sealed, aad=b'')")]
     fn open<'py>(
         &self,
         py: Python<'py>,
         sealed: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::open(py, Sealer::Cipher(&self.0), sealed, aad)
     }
@@ -82,38 +84,38 @@ impl Cipher {
     /// Return a list with `seal` of each plaintext. On short messages it is far faster than a loop.
     ///
     /// `aad` serves every message, or `aads` gives each its own.
-    #[pyo3(signature = (plaintexts, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(signature = (plaintexts, aad = Fixed::EMPTY, *, aads = None))]
     #[pyo3(text_signature = "($self, plaintexts, aad=b'', *, aads=None)")]
     fn seal_many<'py>(
         &self,
         plaintexts: &Bound<'py, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: plaintexts, aad, aads }.seal(Sealer::Cipher(&self.0))
+        Many { messages: plaintexts, aad, aads }.seal(Sealer::Cipher(&self.0))
     }
 
     /// Return a list with `open` of each message, or raise DecryptionError with the first bad `index`.
-    #[pyo3(signature = (sealed, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(signature = (sealed, aad = Fixed::EMPTY, *, aads = None))]
     #[pyo3(text_signature = "($self, sealed, aad=b'', *, aads=None)")]
     fn open_many<'py>(
         &self,
         sealed: &Bound<'py, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: sealed, aad, aads }.open(Sealer::Cipher(&self.0))
+        Many { messages: sealed, aad, aads }.open(Sealer::Cipher(&self.0))
     }
 
     /// Return `ciphertext + tag`. The nonce must never be used again with this key.
-    #[pyo3(signature = (nonce, plaintext, aad = Input::EMPTY))]
+    #[pyo3(signature = (nonce, plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, plaintext, aad=b'')")]
     fn encrypt<'py>(
         &self,
         py: Python<'py>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         plaintext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
         let len = plaintext.len() + self.tag_size();
@@ -121,14 +123,14 @@ impl Cipher {
     }
 
     /// Return the plaintext of a result of `encrypt`, or raise DecryptionError.
-    #[pyo3(signature = (nonce, ciphertext, aad = Input::EMPTY))]
+    #[pyo3(signature = (nonce, ciphertext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, ciphertext, aad=b'')")]
     fn decrypt<'py>(
         &self,
         py: Python<'py>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         ciphertext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, message, aad) = (&*nonce, ciphertext.source(), &*aad);
         let len = message.len().saturating_sub(self.tag_size());
@@ -136,14 +138,14 @@ impl Cipher {
     }
 
     /// Like `encrypt`, but return `(ciphertext, tag)`.
-    #[pyo3(signature = (nonce, plaintext, aad = Input::EMPTY))]
+    #[pyo3(signature = (nonce, plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, plaintext, aad=b'')")]
     fn encrypt_detached<'py>(
         &self,
         py: Python<'py>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         plaintext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)> {
         let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
         let (ciphertext, tag) = new_bytes_with(py, plaintext.len(), aad, |out| {
@@ -153,72 +155,71 @@ impl Cipher {
     }
 
     /// Return the plaintext of a result of `encrypt_detached`, or raise DecryptionError.
-    #[pyo3(signature = (nonce, ciphertext, tag, aad = Input::EMPTY))]
+    #[pyo3(signature = (nonce, ciphertext, tag, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, ciphertext, tag, aad=b'')")]
     fn decrypt_detached<'py>(
         &self,
         py: Python<'py>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         ciphertext: Input<'_>,
-        tag: Input<'_>,
-        aad: Input<'_>,
+        tag: Fixed<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, ciphertext, tag, aad) = (&*nonce, ciphertext.source(), &*tag, &*aad);
         new_bytes(py, ciphertext.len(), aad, |out| {
-            self.0.begin_decrypt_detached(nonce, ciphertext, tag, aad)?.finish_into(out)
+            self.0
+                .decrypt_detached(nonce, Buffer::new(ciphertext, out)?, tag, aad)
+                .map(|()| ciphertext.len())
         })
     }
 
     /// Like `encrypt`, but write to the start of `out` and return the length written.
     ///
     /// To work in place, let `data` be a memoryview of the start of `out`.
-    #[pyo3(signature = (nonce, data, out, aad = Input::EMPTY))]
+    #[pyo3(signature = (nonce, data, out, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, data, out, aad=b'')")]
     fn encrypt_into(
         &self,
         py: Python<'_>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         data: Input<'_>,
         mut out: Output,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<usize> {
-        let len = data.len();
-        let Transfer { input, output, output_trailer: tag, .. } =
-            out.transfer(&data, len, self.tag_size(), &[&nonce, &aad])?;
-        let (nonce, aad) = (&*nonce, &*aad);
-        call::run(py, len + aad.len(), || {
-            tag.copy_from_slice(&self.0.encrypt_detached(
-                nonce,
-                memory::text(input, output)?,
-                aad,
-            )?);
-            Ok(len + tag.len())
+        let (nonce, data, aad) = (&*nonce, data.source(), &*aad);
+        let Transfer { text, mut output_trailer, .. } =
+            out.memory().transfer(data, data.len(), self.tag_size()).map_err(call::failure)?;
+        call::run(py, data.len() + aad.len(), || {
+            output_trailer.push(&self.0.encrypt_detached(nonce, text, aad)?);
+            Ok(data.len() + self.tag_size())
         })
     }
 
     /// Like `decrypt`, but write to the start of `out` and return the length written.
     ///
-    /// `out` may be the same memory as `data`. If the message is not authentic, the part of `out`
-    /// that would have held the plaintext is zeroed.
-    #[pyo3(signature = (nonce, data, out, aad = Input::EMPTY))]
+    /// `out` may be the same memory as `data`. If the message is not authentic, a separate `out` is
+    /// zeroed. In place the ciphertext stays, unless the error says that AES has overwritten it.
+    #[pyo3(signature = (nonce, data, out, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, nonce, data, out, aad=b'')")]
     fn decrypt_into(
         &self,
         py: Python<'_>,
-        nonce: Input<'_>,
+        nonce: Fixed<'_>,
         data: Input<'_>,
         mut out: Output,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<usize> {
+        let (nonce, data, aad) = (&*nonce, data.source(), &*aad);
         let Some(len) = data.len().checked_sub(self.tag_size()) else {
-            return call::quick(|| self.0.decrypt_into(&nonce, data.source(), &aad, &mut []));
+            return call::quick(|| self.0.decrypt_into(nonce, data, aad, &mut []));
         };
-        let Transfer { input, input_trailer: tag, output, .. } =
-            out.transfer(&data, len, 0, &[&nonce, &aad])?;
-        let (nonce, aad) = (&*nonce, &*aad);
+        let Transfer { text, input_trailer, .. } =
+            out.memory().transfer(data, len, 0).map_err(call::failure)?;
         call::run(py, len + aad.len(), || {
-            self.0.decrypt_detached(nonce, memory::text(input, output)?, tag, aad)?;
-            Ok(len)
+            let space = &mut [0; MAX_TRAILER];
+            self.0
+                .decrypt_detached(nonce, text, trailer_in(input_trailer, space), aad)
+                .map(|()| len)
         })
     }
 

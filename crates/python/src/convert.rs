@@ -7,6 +7,7 @@ use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::call;
+use crate::interpreter::convert_by;
 
 /// The name of an algorithm.
 #[derive(Clone, Copy, Default)]
@@ -27,7 +28,7 @@ impl FromPyObject<'_, '_> for FilePath {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        object.py().import("os")?.call_method1("fsdecode", (object,))?.extract().map(Self)
+        convert_by(&object.py().import("os")?.getattr("fsdecode")?, &object)?.extract().map(Self)
     }
 }
 

@@ -6,7 +6,7 @@ use pyo3::types::{PyBytes, PyString};
 
 use crate::call;
 use crate::convert::{Int, Named};
-use crate::memory::Input;
+use crate::interpreter::Fixed;
 
 /// Return a key from the operating system's random generator.
 #[pyfunction]
@@ -45,7 +45,7 @@ pub(crate) fn generate_key_and_nonce(
 pub(crate) fn derive_key<'py>(
     py: Python<'py>,
     context: &str,
-    material: Input<'_>,
+    material: Fixed<'_>,
     length: Int,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (material, length) = (&*material, length.get("length")?);
@@ -56,7 +56,7 @@ pub(crate) fn derive_key<'py>(
 
 /// Return a key of 16 or 32 bytes as one line of text with a checksum. It is as secret as the key.
 #[pyfunction]
-pub(crate) fn encode_key<'py>(py: Python<'py>, key: Input<'_>) -> PyResult<Bound<'py, PyString>> {
+pub(crate) fn encode_key<'py>(py: Python<'py>, key: Fixed<'_>) -> PyResult<Bound<'py, PyString>> {
     Ok(PyString::new(py, &call::quick(|| chacha20blake3::encode_key(&key))?))
 }
 

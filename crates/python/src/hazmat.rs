@@ -1,12 +1,12 @@
 //! `chacha20blake3.hazmat`.
 
-use chacha20blake3::{Buffer, hazmat};
+use chacha20blake3::{Buffer, Room, hazmat};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call;
 use crate::convert::Int;
-use crate::memory::{Input, new_bytes_with};
+use crate::interpreter::{Fixed, Input, new_bytes_with};
 
 /// XOR `data` with the ChaCha20 keystream from block `counter` on. Nothing is authenticated.
 ///
@@ -17,13 +17,13 @@ use crate::memory::{Input, new_bytes_with};
 #[pyo3(text_signature = "(key, nonce, data, *, counter=0)")]
 pub(crate) fn chacha20<'py>(
     py: Python<'py>,
-    key: Input<'_>,
-    nonce: Input<'_>,
+    key: Fixed<'_>,
+    nonce: Fixed<'_>,
     data: Input<'_>,
     counter: Int,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (key, nonce, data, counter) = (&*key, &*nonce, data.source(), counter.get("counter")?);
-    let fill = |out: &mut [u8]| hazmat::chacha20(key, nonce, counter, Buffer::new(data, out)?);
+    let fill = |out: Room<'_>| hazmat::chacha20(key, nonce, counter, Buffer::new(data, out)?);
     Ok(new_bytes_with(py, data.len(), &[], fill)?.0)
 }
 
@@ -33,8 +33,8 @@ pub(crate) fn chacha20<'py>(
 #[pyfunction]
 pub(crate) fn poly1305<'py>(
     py: Python<'py>,
-    key: Input<'_>,
-    data: Input<'_>,
+    key: Fixed<'_>,
+    data: Fixed<'_>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (key, data) = (&*key, &*data);
     Ok(PyBytes::new(py, &call::run(py, data.len(), || hazmat::poly1305(key, data))?))

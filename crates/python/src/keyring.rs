@@ -1,13 +1,13 @@
 //! `chacha20blake3.Keyring`.
 
-use chacha20blake3::Sealer;
+use bridge::Sealer;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyMapping};
+use pyo3::types::{PyBytes, PyDict, PyList, PyMapping};
 
 use crate::call;
 use crate::convert::{Int, Named};
-use crate::memory::Input;
-use crate::sealing::{self, Batch};
+use crate::interpreter::{Fixed, Input, convert_by};
+use crate::sealing::{self, Many};
 
 /// Several keys under numbers, so that one can replace another without downtime.
 ///
@@ -23,10 +23,14 @@ impl Keyring {
     #[pyo3(text_signature = "(keys, *, current, algorithm='chacha20-blake3')")]
     fn new(keys: &Bound<'_, PyMapping>, current: Int, algorithm: Named) -> PyResult<Self> {
         let current = current.get("current")?;
-        let items: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)> = keys.items()?.extract()?;
+        let items: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)> =
+            convert_by(&keys.py().get_type::<PyDict>(), keys)?
+                .cast::<PyDict>()?
+                .items()
+                .extract()?;
         let keys = (items.iter())
             .map(|(id, key)| Ok((id.extract::<Int>()?.get("key id")?, key.extract()?)))
-            .collect::<PyResult<Vec<(u32, Input<'_>)>>>()?;
+            .collect::<PyResult<Vec<(u32, Fixed<'_>)>>>()?;
         let keys = keys.iter().map(|(id, key)| (*id, &**key));
         call::quick(|| chacha20blake3::Keyring::with_algorithm(algorithm.0, keys, current))
             .map(Self)
@@ -51,13 +55,13 @@ impl Keyring {
     }
 
     /// Encrypt under the current key and a fresh random nonce. The result starts with the key's id.
-    #[pyo3(signature = (plaintext, aad = Input::EMPTY))]
+    #[pyo3(signature = (plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
     fn seal<'py>(
         &self,
         py: Python<'py>,
         plaintext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::seal(py, Sealer::Keyring(&self.0), plaintext, aad)
     }
@@ -65,44 +69,44 @@ impl Keyring {
     /// Return the plaintext of a result of `seal`.
     ///
     /// Raises DecryptionError if the message is not authentic, or names a key that is not here.
-    #[pyo3(signature = (sealed, aad = Input::EMPTY))]
+    #[pyo3(signature = (sealed, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, sealed, aad=b'')")]
     fn open<'py>(
         &self,
         py: Python<'py>,
         sealed: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::open(py, Sealer::Keyring(&self.0), sealed, aad)
     }
 
     /// Like `Cipher.seal_many`, under the current key.
-    #[pyo3(signature = (plaintexts, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(signature = (plaintexts, aad = Fixed::EMPTY, *, aads = None))]
     #[pyo3(text_signature = "($self, plaintexts, aad=b'', *, aads=None)")]
     fn seal_many<'py>(
         &self,
         plaintexts: &Bound<'py, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: plaintexts, aad, aads }.seal(Sealer::Keyring(&self.0))
+        Many { messages: plaintexts, aad, aads }.seal(Sealer::Keyring(&self.0))
     }
 
     /// Like `Cipher.open_many`, each message under whichever key sealed it.
-    #[pyo3(signature = (sealed, aad = Input::EMPTY, *, aads = None))]
+    #[pyo3(signature = (sealed, aad = Fixed::EMPTY, *, aads = None))]
     #[pyo3(text_signature = "($self, sealed, aad=b'', *, aads=None)")]
     fn open_many<'py>(
         &self,
         sealed: &Bound<'py, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
         aads: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyList>> {
-        Batch { messages: sealed, aad, aads }.open(Sealer::Keyring(&self.0))
+        Many { messages: sealed, aad, aads }.open(Sealer::Keyring(&self.0))
     }
 
     /// Whether a message names a key other than the current one. Only `open` authenticates it.
     fn stale(&self, sealed: Input<'_>) -> PyResult<bool> {
-        call::quick(|| self.0.is_stale(&sealed))
+        call::quick(|| self.0.is_stale(sealed.source()))
     }
 
     fn __repr__(&self) -> String {

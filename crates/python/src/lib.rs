@@ -7,8 +7,8 @@ mod convert;
 mod file;
 mod functions;
 mod hazmat;
+mod interpreter;
 mod keyring;
-mod memory;
 mod sealing;
 mod secrets;
 mod stream;
@@ -24,7 +24,7 @@ mod _native {
         call::DecryptionError,
         cipher::Cipher,
         file::{
-            job::transform_file,
+            job::Job,
             output::Output,
             reader::{Reader, plaintext_size},
             writer::Writer,
@@ -35,7 +35,7 @@ mod _native {
         },
         hazmat::{chacha20, poly1305},
         keyring::Keyring,
-        secrets::{Identity, Lock, Unlock, load_key, save_key},
+        secrets::{Identity, Lock, Unlock, check_path, load_key, save_key},
         stream::Stream,
     };
 

@@ -1,16 +1,16 @@
 //! `chacha20blake3.Identity`, key files, and the secrets that lock and unlock an encrypted file.
 
-use chacha20blake3::file;
+use chacha20blake3::file::{self, KeyFile};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
 use crate::call;
 use crate::convert::{FilePath, Named};
-use crate::memory::Input;
+use crate::interpreter::Fixed;
 
 /// Write `key` as text to a new file that only its owner can read. An existing file is an error.
 #[pyfunction]
-pub(crate) fn save_key(py: Python<'_>, path: FilePath, key: Input<'_>) -> PyResult<()> {
+pub(crate) fn save_key(py: Python<'_>, path: FilePath, key: Fixed<'_>) -> PyResult<()> {
     let key = &*key;
     call::slow(py, || file::save_key(path.0, key))
 }
@@ -18,7 +18,26 @@ pub(crate) fn save_key(py: Python<'_>, path: FilePath, key: Input<'_>) -> PyResu
 /// Return the key in a file that `save_key` or `ccb3 keygen` wrote.
 #[pyfunction]
 pub(crate) fn load_key(py: Python<'_>, path: FilePath) -> PyResult<Bound<'_, PyBytes>> {
-    Ok(PyBytes::new(py, &call::slow(py, || file::load_key(path.0))?))
+    Ok(PyBytes::new(py, &read_key_file(py, path, KeyFile::key)?))
+}
+
+/// Raise ValueError if `path` is the text of a key, which an error about the file would repeat.
+#[pyfunction]
+pub(crate) fn check_path(path: FilePath) -> PyResult<()> {
+    call::quick(|| file::check_path(&path.0))
+}
+
+/// Takes signals while a FIFO is silent.
+fn read_key_file<T>(
+    py: Python<'_>,
+    path: FilePath,
+    decode: fn(KeyFile) -> chacha20blake3::Result<T>,
+) -> PyResult<T> {
+    let mut file = call::slow(py, || KeyFile::open(path.0))?;
+    while !call::slow(py, || file.advance())? {
+        py.check_signals()?;
+    }
+    call::quick(|| decode(file))
 }
 
 /// An X25519 secret key, which opens the files that were encrypted to its `recipient`.
@@ -36,7 +55,7 @@ impl Identity {
     /// Return the identity in a file that `save` or `ccb3 keygen --identity` wrote.
     #[staticmethod]
     fn load(py: Python<'_>, path: FilePath) -> PyResult<Self> {
-        call::slow(py, || chacha20blake3::Identity::load(path.0)).map(Self)
+        read_key_file(py, path, KeyFile::identity).map(Self)
     }
 
     /// Undo `encode`. Raises ValueError if the text is mistyped or is no identity.
@@ -85,7 +104,7 @@ fn shared<Purpose: Default>(
 ) -> PyResult<file::Secrets<Purpose>> {
     let mut secrets = file::Secrets::new().aad(aad);
     for key in each(key)? {
-        secrets = secrets.key(&key.extract::<Input<'_>>()?);
+        secrets = secrets.key(&key.extract::<Fixed<'_>>()?);
     }
     if let Some(passphrase) = passphrase {
         secrets = secrets.passphrase(passphrase);
@@ -104,7 +123,7 @@ impl Lock {
         key: &Bound<'_, PyAny>,
         passphrase: Option<&str>,
         recipients: &Bound<'_, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
         algorithm: Option<Named>,
     ) -> PyResult<Self> {
         let mut lock = shared(key, passphrase, &aad)?.algorithm(algorithm.unwrap_or_default().0);
@@ -127,7 +146,7 @@ impl Unlock {
         key: &Bound<'_, PyAny>,
         passphrase: Option<&str>,
         identity: &Bound<'_, PyAny>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Self> {
         let mut unlock: file::Unlock = shared(key, passphrase, &aad)?;
         for identity in each(identity)? {

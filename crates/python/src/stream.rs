@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call;
-use crate::memory::{Input, new_bytes};
+use crate::interpreter::{Fixed, Input, new_bytes};
 
 /// ChaCha20-BLAKE3 for messages in a fixed order: a dropped, repeated or reordered one fails.
 ///
@@ -17,7 +17,7 @@ pub(crate) struct Stream(chacha20blake3::Stream);
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(key: Input<'_>, nonce: Input<'_>) -> PyResult<Self> {
+    fn new(key: Fixed<'_>, nonce: Fixed<'_>) -> PyResult<Self> {
         call::quick(|| chacha20blake3::Stream::new(&key, &nonce)).map(Self)
     }
 
@@ -30,31 +30,31 @@ impl Stream {
     /// Return the next message, `ciphertext + tag`.
     ///
     /// Raises RuntimeError in a forked child, which would use the same nonces as its parent.
-    #[pyo3(signature = (plaintext, aad = Input::EMPTY))]
+    #[pyo3(signature = (plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
     fn encrypt<'py>(
         &self,
         py: Python<'py>,
         plaintext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (plaintext, aad) = (&*plaintext, &*aad);
+        let (plaintext, aad) = (plaintext.source(), &*aad);
         let len = plaintext.len() + TAG_SIZE;
         new_bytes(py, len, aad, |out| self.0.encrypt_into(plaintext, aad, out))
     }
 
     /// Return the next message's plaintext, or raise DecryptionError and stay at that message.
-    #[pyo3(signature = (ciphertext, aad = Input::EMPTY))]
+    #[pyo3(signature = (ciphertext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, ciphertext, aad=b'')")]
     fn decrypt<'py>(
         &self,
         py: Python<'py>,
         ciphertext: Input<'_>,
-        aad: Input<'_>,
+        aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (message, aad) = (ciphertext.source(), &*aad);
         let len = message.len().saturating_sub(TAG_SIZE);
-        new_bytes(py, len, aad, |out| self.0.begin_decrypt(message, aad)?.finish_into(out))
+        new_bytes(py, len, aad, |out| self.0.decrypt_into(message, aad, out))
     }
 
     fn __repr__(&self) -> String {

@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
+use bridge::memory::Stable;
 use chacha20blake3::Algorithm;
 use magnus::value::ReprValue;
 use magnus::{Error, Integer, RString, Ruby};
-use zeroize::Zeroizing;
 
 use crate::vm;
 
@@ -21,8 +21,8 @@ where
 }
 
 /// A copy that Ruby code cannot change, and that is wiped when it is dropped.
-pub(crate) fn secret(ruby: &Ruby, bytes: RString) -> Result<Zeroizing<Vec<u8>>, Error> {
-    vm::peek(ruby, bytes, |bytes| Ok(Zeroizing::new(bytes.to_vec())))
+pub(crate) fn secret(ruby: &Ruby, bytes: RString) -> Result<Stable<'static>, Error> {
+    vm::peek(ruby, bytes, |bytes| Stable::copy_of(bytes.into()))
 }
 
 /// A number that the core cannot even be given is an `ArgumentError`, like those it refuses.

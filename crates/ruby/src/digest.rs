@@ -2,11 +2,11 @@
 
 mod once;
 
-use std::process;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::Duration;
 
+use bridge::Process;
 use chacha20blake3::hash::{self, Function, Options};
 use magnus::encoding::EncodingCapable;
 use magnus::prelude::*;
@@ -20,7 +20,7 @@ use crate::vm::{self, Receiver};
 struct Hasher {
     state: Mutex<hash::Hasher>,
     /// The process that last began a large update.
-    updater: AtomicU32,
+    updater: Cell<Option<Process>>,
 }
 
 type This = Receiver<Hasher>;
@@ -71,7 +71,7 @@ fn update(ruby: &Ruby, this: This, input: RString) -> Result<(), Error> {
     loop {
         drop(this.lock(ruby)?);
         if vm::len(input) >= vm::RELEASE_GVL_FROM {
-            this.updater.store(process::id(), Relaxed);
+            this.updater.set(Some(Process::current()));
         }
         let absorb = |input: &[u8]| state.try_lock().map(|mut state| state.update(input)).is_ok();
         if vm::read(ruby, [input], |[input]| Ok(absorb(input)))? {
@@ -91,7 +91,7 @@ fn lengths(ruby: &Ruby, this: This) -> Result<(usize, usize), Error> {
 
 impl Hasher {
     fn new(state: hash::Hasher) -> Self {
-        Self { state: state.into(), updater: AtomicU32::new(0) }
+        Self { state: state.into(), updater: Cell::new(None) }
     }
 
     /// Only a large update holds the lock while other threads run. We wait in Ruby, so that they
@@ -100,7 +100,7 @@ impl Hasher {
         loop {
             match self.state.try_lock() {
                 Ok(state) => return Ok(state),
-                Err(TryLockError::WouldBlock) if self.updater.load(Relaxed) == process::id() => {
+                Err(TryLockError::WouldBlock) if self.updater.get() == Some(Process::current()) => {
                     ruby.thread_sleep(Duration::from_micros(200))?;
                 }
                 Err(_) => {
@@ -152,10 +152,10 @@ impl Request {
 fn finalize(ruby: &Ruby, hasher: &hash::Hasher, hex: bool) -> Result<RString, Error> {
     let len = hasher.digest_len();
     if !hex {
-        return Ok(vm::write(ruby, [], len, |[], out| hasher.finalize_into(out))?.0);
+        return vm::new_zeroed_string(ruby, len, |out| hasher.finalize_into(out).map(drop));
     }
-    let (text, ()) = vm::write(ruby, [], 2 * len, |[], out| {
-        hasher.finalize_into(out).map(|_| hash::spread_hex(out))
+    let text = vm::new_zeroed_string(ruby, 2 * len, |out| {
+        hasher.finalize_into(out).map(|_| bridge::spread_hex(out))
     })?;
     text.enc_set(ruby.usascii_encindex())?;
     Ok(text)

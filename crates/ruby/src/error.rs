@@ -1,12 +1,11 @@
 //! The core's errors and panics, as Ruby exceptions.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io;
 use std::path::PathBuf;
-use std::{fmt, io, thread};
 
+use bridge::Failure;
 use chacha20blake3::ErrorKind;
 use chacha20blake3::file::FileError;
-use magnus::error::OpaqueError;
 use magnus::prelude::*;
 use magnus::value::Lazy;
 use magnus::{Error, ExceptionClass, RModule, Ruby};
@@ -25,64 +24,43 @@ pub(crate) fn init(ruby: &Ruby) {
     Lazy::force(&DECRYPTION_ERROR, ruby);
 }
 
-/// How a call into the core ended. It holds no Ruby object, so it can be made without the GVL.
-pub(crate) struct Outcome<T>(thread::Result<CoreResult<T>>);
-
-impl<T> Outcome<T> {
-    /// Catches a panic, which magnus would turn into a `fatal` that cannot be rescued.
-    #[inline]
-    pub(crate) fn of(work: impl FnOnce() -> CoreResult<T>) -> Self {
-        Self(catch_unwind(AssertUnwindSafe(work)))
-    }
-
-    #[inline]
-    pub(crate) fn into_result(self, ruby: &Ruby) -> Result<T, Error> {
-        match self.0 {
-            Ok(Ok(value)) => Ok(value),
-            Ok(Err(error)) => Err(exception(ruby, error)),
-            Err(_panic) => Err(Error::new(
-                ruby.exception_runtime_error(),
-                "internal error in chacha20blake3; please report it with the text on stderr",
-            )),
-        }
-    }
-}
-
 /// Calls the core with the GVL held.
 #[inline]
 pub(crate) fn call<T>(ruby: &Ruby, work: impl FnOnce() -> CoreResult<T>) -> Result<T, Error> {
-    Outcome::of(work).into_result(ruby)
+    bridge::guard(work).map_err(|failure| exception(ruby, failure))
 }
 
 #[cold]
-fn exception(ruby: &Ruby, error: chacha20blake3::Error) -> Error {
-    let error = match error {
-        chacha20blake3::Error::File(FileError::Io { path, error }) => {
+pub(crate) fn exception(ruby: &Ruby, failure: Failure) -> Error {
+    use chacha20blake3::Error::{Batch, File};
+    let (class, failure) = match (failure.kind(), failure) {
+        (_, Failure::Core(File(FileError::Io { path, error }))) => {
             return io_exception(ruby, path, error).unwrap_or_else(|error| error);
         }
-        chacha20blake3::Error::File(FileError::Failed) => {
-            return Error::new(ruby.exception_io_error(), error.to_string());
+        (_, Failure::Core(File(FileError::Closed))) => {
+            return Error::new(ruby.exception_io_error(), "closed stream");
         }
-        chacha20blake3::Error::Batch { index, .. } if error.kind() == ErrorKind::Decryption => {
+        (ErrorKind::Decryption, Failure::Core(error @ Batch { index, .. })) => {
             let exception =
                 ruby.get_inner(&DECRYPTION_ERROR).new_instance((error.to_string(), index));
             return exception.map_or_else(|error| error, Error::from);
         }
-        error => error,
+        (ErrorKind::Memory, _) => {
+            return Error::new(ruby.exception_no_mem_error(), "failed to allocate memory");
+        }
+        (_, failure @ Failure::Core(File(FileError::Failed))) => {
+            (ruby.exception_io_error(), failure)
+        }
+        (ErrorKind::Decryption, failure) => (ruby.get_inner(&DECRYPTION_ERROR), failure),
+        (ErrorKind::Argument, failure) => (ruby.exception_arg_error(), failure),
+        (ErrorKind::State | ErrorKind::System, failure) => {
+            (ruby.exception_runtime_error(), failure)
+        }
     };
-    let class = match error.kind() {
-        ErrorKind::Decryption => ruby.get_inner(&DECRYPTION_ERROR),
-        ErrorKind::Argument => ruby.exception_arg_error(),
-        ErrorKind::State | ErrorKind::System => ruby.exception_runtime_error(),
-    };
-    Error::new(class, error.to_string())
+    Error::new(class, failure.to_string())
 }
 
 fn io_exception(ruby: &Ruby, path: Option<PathBuf>, error: io::Error) -> Result<Error, Error> {
-    let error = match error.downcast::<Raised>() {
-        Ok(raised) => return Ok(OpaqueError::into_error_with(raised.0, ruby)),
-        Err(error) => error,
-    };
     let exception = match error.raw_os_error() {
         Some(errno) => {
             let path = path.map(|path| path.display().to_string());
@@ -91,33 +69,11 @@ fn io_exception(ruby: &Ruby, path: Option<PathBuf>, error: io::Error) -> Result<
         None => {
             let class = match error.kind() {
                 io::ErrorKind::InvalidInput => ruby.module_errno().const_get("EINVAL")?,
+                io::ErrorKind::NotSeekable => ruby.module_errno().const_get("ESPIPE")?,
                 _ => ruby.exception_io_error(),
             };
             class.new_instance((FileError::Io { path, error }.to_string(),))?
         }
     };
     Ok(exception.into())
-}
-
-/// Carries an exception, `throw` or `Thread#kill` up through the core, to be resumed by [`call`].
-///
-/// The GC cannot see it there, which is sound because the core calls nothing on its way out.
-pub(crate) fn through_core(error: Error) -> io::Error {
-    io::Error::other(Raised(error.into()))
-}
-
-struct Raised(OpaqueError);
-
-impl std::error::Error for Raised {}
-
-impl fmt::Display for Raised {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("raised in Ruby")
-    }
-}
-
-impl fmt::Debug for Raised {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
 }

@@ -7,6 +7,7 @@ use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, function};
 
 use crate::convert::{self, frozen, unsigned};
+use crate::opening::read_key_file;
 use crate::{error, vm};
 
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
@@ -69,7 +70,7 @@ fn save_key(ruby: &Ruby, path: PathBuf, key: RString) -> Result<(), Error> {
 }
 
 fn load_key(ruby: &Ruby, path: PathBuf) -> Result<RString, Error> {
-    let key = vm::without_gvl(ruby, || file::load_key(path))?;
+    let key = read_key_file(ruby, &path, file::KeyFile::key)?;
     Ok(frozen(ruby.str_from_slice(&key)))
 }
 

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use chacha20blake3::file::KeyFile;
 use magnus::prelude::*;
 use magnus::typed_data::Obj;
 use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
 
 use crate::convert::{self, frozen};
 use crate::error;
+use crate::opening::read_key_file;
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Identity", free_immediately, frozen_shareable, size)]
@@ -42,7 +44,7 @@ fn parse(ruby: &Ruby, class: RClass, text: RString) -> Result<Obj<Identity>, Err
 }
 
 fn load(ruby: &Ruby, class: RClass, path: PathBuf) -> Result<Obj<Identity>, Error> {
-    Ok(wrap(ruby, class, vm::without_gvl(ruby, || chacha20blake3::Identity::load(path))?))
+    Ok(wrap(ruby, class, read_key_file(ruby, &path, KeyFile::identity)?))
 }
 
 fn encode(ruby: &Ruby, this: This) -> RString {

@@ -41,7 +41,7 @@ fn new(
         copies.push((id, convert::secret(ruby, key)?));
         Ok(ForEach::Continue)
     })?;
-    let keys = copies.iter().map(|(id, key)| (*id, key.as_slice()));
+    let keys = copies.iter().map(|(id, key)| (*id, &**key));
     let ring =
         error::call(ruby, || chacha20blake3::Keyring::with_algorithm(algorithm, keys, current))?;
     Ok(convert::frozen(ruby.obj_wrap_as(Keyring(ring), class)))

@@ -14,6 +14,7 @@ mod functions;
 mod hazmat;
 mod identity;
 mod keyring;
+mod opening;
 mod sealing;
 mod stream;
 #[allow(unsafe_code)]

@@ -1,12 +1,13 @@
 //! `ChaCha20Blake3::Sealing`: `seal`, `open` and their batches, for `Cipher` and `Keyring` alike.
 
-use chacha20blake3::{Error as CoreError, Item, Sealer};
+use bridge::Sealer;
+use bridge::batch::Batch;
 use magnus::{Error, Module, RArray, RModule, RString, Ruby, TryConvert, Value, method};
 
 use crate::cipher::Cipher;
-use crate::error::{self, CoreResult};
+use crate::error;
 use crate::keyring::Keyring;
-use crate::vm::{self, Batch, Receiver};
+use crate::vm::{self, Messages, Receiver};
 
 enum This {
     Cipher(Receiver<Cipher>),
@@ -45,7 +46,7 @@ fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RSt
     let keys = this.keys();
     let len = keys.sealed_len(vm::len(plaintext));
     let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
-        keys.seal_into(plaintext, aad, out)
+        keys.seal_into(plaintext.into(), aad, out)
     })?;
     Ok(sealed)
 }
@@ -63,8 +64,7 @@ fn seal_many(
     aad: RString,
     aads: Option<RArray>,
 ) -> Result<RArray, Error> {
-    let keys = this.keys();
-    run(ruby, plaintexts, aad, aads, |len| keys.sealed_len(len), |items| keys.seal_many_into(items))
+    run(ruby, Batch::Seal(this.keys()), plaintexts, aad, aads)
 }
 
 fn open_many(
@@ -74,42 +74,23 @@ fn open_many(
     aad: RString,
     aads: Option<RArray>,
 ) -> Result<RArray, Error> {
-    let keys = this.keys();
-    run(ruby, sealed, aad, aads, |len| keys.opened_len(len), |items| keys.open_many_into(items))
+    run(ruby, Batch::Open(this.keys()), sealed, aad, aads)
 }
 
 fn run(
     ruby: &Ruby,
+    batch: Batch<'_>,
     inputs: RArray,
     aad: RString,
     aads: Option<RArray>,
-    output_len: impl Fn(usize) -> usize,
-    work: impl Fn(&mut [Item<'_>]) -> CoreResult<()> + Sync,
 ) -> Result<RArray, Error> {
-    if let Some(aads) = aads {
-        if vm::len(aad) != 0 {
-            return Err(Error::new(ruby.exception_arg_error(), "give aad or aads, not both"));
-        }
-        let (messages, actual) = (inputs.len(), aads.len());
-        if messages != actual {
-            return error::call(ruby, || Err(CoreError::AadCount { messages, actual }));
-        }
-    }
-    let batch = Batch::new(ruby, inputs, aads.unwrap_or_else(|| ruby.ary_new_from_values(&[aad])))?;
-    // An algorithm that cannot seal says so even to an empty batch.
-    if batch.next().is_none() {
-        error::call(ruby, || work(&mut []))?;
-    }
-    while let Some(first) = batch.next() {
-        batch.step(ruby, &output_len, |items| {
-            work(items).map_err(|error| match error {
-                CoreError::Batch { index, cause } => {
-                    CoreError::Batch { index: first + index, cause }
-                }
-                error => error,
-            })
-        })?;
+    let checked = batch.check(inputs.len(), vm::len(aad), aads.map(RArray::len));
+    checked.map_err(|failure| error::exception(ruby, failure))?;
+    let messages =
+        Messages::new(ruby, inputs, aads.unwrap_or_else(|| ruby.ary_new_from_values(&[aad])))?;
+    while !messages.is_done() {
+        messages.step(ruby, batch)?;
         ruby.thread_check_ints()?;
     }
-    Ok(batch.results())
+    Ok(messages.results())
 }

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from types import FrameType
@@ -66,23 +67,34 @@ def concurrently(work: Callable[[_T], _R], items: Iterable[_T], threads: int) ->
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def guarding(location: Location) -> Iterator[None]:
+    """Lets one thread at a time use the index of `filecache` or `blockcache`, which has no lock."""
+    with ExitStack() as stack:
+        for cache, _ in location.caches:
+            if cache.protocol != "simplecache":
+                stack.enter_context(object.__getattribute__(cache, "__dict__").setdefault("_ccb3_lock", threading.RLock()))
+        yield
+
+
 def evict(location: Location) -> None:
-    """Makes each cache forget a file that has been replaced.
+    """Makes each cache forget a file that has been replaced or removed.
 
     `pop_from_cache` cannot: `simplecache` ignores it, and `blockcache` would go on believing that
     it has the blocks of the old file.
     """
-    for cache, path in location.caches:
-        directory = Path(cache.storage[-1])
-        (directory / cache.hash_name(path)).unlink(missing_ok=True)
-        with suppress(FileNotFoundError):
-            index = json.loads((directory / "cache").read_bytes())
-            if entry := index.get(path):
-                entry.pop("size", None)
-                entry["blocks"] = []
-                with atomic_write(str(directory / "cache"), "w") as file:
-                    json.dump(index, file)
-        cache.load_cache()
+    with guarding(location):
+        for cache, path in location.caches:
+            directory = Path(cache.storage[-1])
+            with suppress(FileNotFoundError):
+                (directory / cache.hash_name(path)).unlink()
+                index = json.loads((directory / "cache").read_bytes())
+                if entry := index.get(path):
+                    entry.pop("size", None)
+                    entry["blocks"] = []
+                    with atomic_write(str(directory / "cache"), "w") as file:
+                        json.dump(index, file)
+                cache.load_cache()
 
 
 def called_by_a_cache() -> bool:

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from contextlib import closing
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,7 +13,8 @@ from fsspec.callbacks import DEFAULT_CALLBACK
 from fsspec.core import get_compression, split_protocol
 from fsspec.utils import isfilelike
 
-from .._native import Identity, Lock, Output, Unlock
+from .._jobs import plaintext_to
+from .._native import Identity, Lock, Unlock
 from ._chain import (
     called_by_a_cache,
     concurrently,
@@ -29,7 +30,9 @@ from ._writing import Writer
 
 _LISTING_OPTIONS = {"use_listings_cache", "listings_expiry_time", "max_paths"}
 # These describe the plaintext or its buffering, so they would mislead the store.
-_OWN_READ_OPTIONS = {"block_size", "cache_options", "cache_type", "size", "callback"}
+_OWN_READ_OPTIONS = {"block_size", "cache_options", "cache_type", "fill_cache", "size"}
+# These concern a call on several files.
+_BULK_OPTIONS = {"batch_size", "callback"}
 
 
 class EncryptedFileSystem(Listing):
@@ -149,7 +152,7 @@ class EncryptedFileSystem(Listing):
             self.start_transaction()
         key, passphrase, _ = self._secrets._value
         lock = Lock(key, passphrase, self._recipients, self._aad, self._algorithm)
-        given = {name: value for name, value in options.items() if value is not None}
+        given = {name: options[name] for name in options.keys() - _BULK_OPTIONS if options[name] is not None}
         return Writer(locate(self._store, path), mode, lock, given)
 
     def cat_file(
@@ -157,10 +160,12 @@ class EncryptedFileSystem(Listing):
     ) -> bytes:
         path = self._stripped(path)
         store, stored_path, caches = locate(self._store, path)
-        if store.async_impl and not caches and not start and end is None:
+        # Other options are for the store's `open`, and its `cat_file` may not have them.
+        is_plain = not _for_the_store(options)
+        if store.async_impl and not caches and not start and end is None and is_plain:
             # The store fetches a whole file in fewer requests than we could, and side by side.
             unlock = self._unlock()
-            stored = io.BytesIO(store.cat_file(stored_path, **_for_the_store(options)))
+            stored = io.BytesIO(store.cat_file(stored_path))
             with Reader(stored, unlock, path) as file:
                 return file.read()
         return self.cat_ranges([path], start, end, on_error="raise", **options)[0]  # type: ignore[no-any-return]
@@ -176,7 +181,7 @@ class EncryptedFileSystem(Listing):
     ) -> list[Any]:
         if not isinstance(paths, list):
             raise TypeError("paths must be a list")
-        bounds = [b if isinstance(b, list | tuple) else [b] * len(paths) for b in (starts, ends)]
+        bounds = [b if isinstance(b, Iterable) else [b] * len(paths) for b in (starts, ends)]
         wanted: dict[str, dict[int, slice]] = {}
         for index, (path, start, end) in enumerate(zip(paths, *bounds, strict=True)):
             wanted.setdefault(path, {})[index] = slice(start, end)
@@ -258,7 +263,7 @@ class EncryptedFileSystem(Listing):
             if has_directories:
                 self.makedirs(self._parent(rpath), exist_ok=True)
             with self.open(rpath, _file_mode(mode), **options) as file:
-                self._pump(source, file, callback)
+                self._pump(source, file.write, callback)
 
     def get_file(
         self,
@@ -275,17 +280,14 @@ class EncryptedFileSystem(Listing):
             return
         with self.open(rpath, "rb", **options) as file:
             callback.set_size(file.size)
-            if outfile is not None:
-                self._pump(file, outfile, callback)
-                return
-            Path(lpath).parent.mkdir(parents=True, exist_ok=True)
-            with closing(Output(lpath, private=True)) as output:
-                self._pump(file, output, callback)
-                output.commit()
+            if outfile is None:
+                Path(lpath).parent.mkdir(parents=True, exist_ok=True)
+            with plaintext_to(lpath if outfile is None else outfile) as write:
+                self._pump(file, write, callback)
 
-    def _pump(self, source: Any, sink: Any, callback: Any) -> None:
+    def _pump(self, source: Any, write: Callable[[bytes], object], callback: Any) -> None:
         while data := source.read(self.blocksize):
-            sink.write(data)
+            write(data)
             callback.relative_update(len(data))
 
     def touch(self, path: str, truncate: bool = True, **options: Any) -> None:
@@ -308,7 +310,7 @@ class EncryptedFileSystem(Listing):
 
 
 def _for_the_store(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name not in _OWN_READ_OPTIONS}
+    return {name: options[name] for name in options.keys() - _OWN_READ_OPTIONS - _BULK_OPTIONS}
 
 
 def _file_mode(mode: str) -> str:

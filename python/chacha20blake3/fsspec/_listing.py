@@ -1,6 +1,7 @@
 """The calls that deal in names. They are the store's own, with the sizes of the plaintext."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from glob import has_magic
 from typing import Any
 
@@ -8,7 +9,7 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.chained import ChainedFileSystem
 from fsspec.utils import stringify_path
 
-from ._chain import CONCURRENCY, concurrently, locate, refuse_a_cache_above
+from ._chain import CONCURRENCY, concurrently, evict, locate, refuse_a_cache_above
 from ._reading import size_from_header
 
 Info = dict[str, Any]
@@ -52,6 +53,26 @@ class Listing(ChainedFileSystem):
         pairs = zip(infos, self._sized(infos), strict=True)
         return [stored if plain.get("size") is None else plain for stored, plain in pairs]
 
+    @contextmanager
+    def _changing(self, *paths: Any) -> Iterator[None]:
+        """Makes any cache below us forget the files that are at or under `paths`, before or after."""
+        if not locate(self._store, "").caches:
+            yield
+            return
+        names = self._files_under(paths)
+        try:
+            yield
+        finally:
+            for name in names | self._files_under(paths):
+                evict(locate(self._store, name))
+
+    def _files_under(self, paths: Iterable[Any]) -> set[str]:
+        names = set()
+        for path in paths:
+            with suppress(FileNotFoundError):
+                names.update(self._store.expand_path(path, recursive=True))
+        return names
+
     def info(self, path: str, **options: Any) -> Info:
         info = self._store.info(self._name(path), **options)
         options.pop("refresh", None)
@@ -93,8 +114,10 @@ class Listing(ChainedFileSystem):
     def tree(self, path: str = "/", *arguments: Any, **options: Any) -> Any:
         return _Tree(self).tree(self._name(path), *arguments, **options)
 
-    def expand_path(self, path: Any, *arguments: Any, **options: Any) -> Any:
-        return self._store.expand_path(self._name(path), *arguments, **options)
+    def expand_path(self, path: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any) -> Any:
+        """`get` passes its options for reading along too, which a store would refuse here."""
+        literal = {"assume_literal": True} if options.get("assume_literal") else {}
+        return self._store.expand_path(self._name(path), recursive=recursive, maxdepth=maxdepth, **literal)
 
     def exists(self, path: str, **options: Any) -> Any:
         return self._store.exists(self._name(path), **options)
@@ -130,16 +153,20 @@ class Listing(ChainedFileSystem):
         self._store.rmdir(self._name(path))
 
     def rm_file(self, path: str) -> None:
-        self._store.rm_file(self._name(path))
+        with self._changing(name := self._name(path)):
+            self._store.rm_file(name)
 
     def rm(self, path: Any, recursive: bool = False, maxdepth: int | None = None) -> None:
-        self._store.rm(self._name(path), recursive=recursive, maxdepth=maxdepth)
+        with self._changing(name := self._name(path)):
+            self._store.rm(name, recursive=recursive, maxdepth=maxdepth)
 
     def cp_file(self, path1: str, path2: str, **options: Any) -> None:
-        self._store.cp_file(self._name(path1), self._name(path2), **options)
+        with self._changing(target := self._name(path2)):
+            self._store.cp_file(self._name(path1), target, **options)
 
     def copy(self, path1: Any, path2: Any, *arguments: Any, **options: Any) -> None:
-        self._store.copy(self._name(path1), self._name(path2), *arguments, **options)
+        with self._changing(target := self._name(path2)):
+            self._store.copy(self._name(path1), target, *arguments, **options)
 
     def mv(
         self,
@@ -154,11 +181,12 @@ class Listing(ChainedFileSystem):
         source, target = self._name(path1), self._name(path2)
         if self._strip_protocol(source) == self._strip_protocol(target):
             return
-        if isinstance(source, list) or has_magic(source):
-            # The local store's own `mv` takes only one name.
-            AbstractFileSystem.mv(self._store, source, target, recursive=recursive)
-        else:
-            self._store.mv(source, target, recursive=recursive, **options)
+        with self._changing(source, target):
+            # The local store's own `mv` takes only one name, and ignores a trailing slash.
+            if isinstance(source, list) or has_magic(source) or source.endswith("/") or target.endswith("/"):
+                AbstractFileSystem.mv(self._store, source, target, recursive=recursive)
+            else:
+                self._store.mv(source, target, recursive=recursive, **options)
 
     def invalidate_cache(self, path: str | None = None) -> None:
         self._store.invalidate_cache(path and self._name(path))

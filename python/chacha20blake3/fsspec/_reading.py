@@ -10,9 +10,9 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.memory import MemoryFile
 from fsspec.spec import AbstractBufferedFile
 
-from .. import _io
+from .. import _reader
 from .._native import DecryptionError, Unlock, plaintext_size
-from ._chain import Location, concurrently, is_http, locate
+from ._chain import Location, concurrently, guarding, is_http, locate
 
 # This holds any header.
 _HEADER_SIZE = 8 << 10
@@ -21,18 +21,17 @@ _MAX_REQUEST = 32 << 20
 _GROWTH = 3
 
 
-class Reader(_io.Reader):
+class Reader(_reader.Reader):
     """An encrypted file of a store. It tells the store's file how far each read will go."""
 
     def __init__(self, stored: Any, unlock: Unlock, name: str) -> None:
-        self._owned = None if isinstance(stored, str) else stored
+        self._owns_file = True
         self._ranges = stored if isinstance(stored, _Ranges) else None
         super().__init__(stored, unlock, name)
 
     @property
     def size(self) -> int:
-        self._check_seekable()
-        return self._native.size()
+        return self._size()
 
     def read(self, size: int | None = -1, /) -> bytes:
         self._announce(size)
@@ -46,7 +45,7 @@ class Reader(_io.Reader):
         if self._ranges:
             start = self.tell()
             end = None if size is None or size < 0 else start + size
-            self._ranges.expect(self._native.stored_range(start, end)[1])
+            self._ranges.expect(*self._native.stored_range(start, end))
 
     def read_ranges(self, ranges: list[slice], threads: int) -> list[bytes | Exception]:
         """Each range's plaintext or error. Negative bounds count from the end."""
@@ -76,7 +75,10 @@ def open_stored(store: Any, path: str, options: dict[str, Any]) -> Any:
     ]
     # A cache knows a file by its name alone, so it would ignore the likes of `version_id`.
     if caches and not options:
-        file = store.open(path, "rb")
+        with guarding(location):
+            file = store.open(path, "rb")
+        if isinstance(file, AbstractBufferedFile):
+            return _Guarded(file, location)
     elif is_local:
         return location.path
     else:
@@ -105,6 +107,20 @@ def size_from_header(location: Location, stored_size: int, options: dict[str, An
         return None
 
 
+class _Guarded:
+    """A file of `blockcache`, which rewrites the cache's index as it closes."""
+
+    def __init__(self, file: Any, location: Location) -> None:
+        self._file, self._location = file, location
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def close(self) -> None:
+        with guarding(self._location):
+            self._file.close()
+
+
 class _Ranges(io.RawIOBase):
     """A remote file, for which each request costs more than many bytes."""
 
@@ -114,13 +130,13 @@ class _Ranges(io.RawIOBase):
         # What has been fetched: offsets in ascending order, and the bytes at each.
         self._starts: list[int] = []
         self._blocks: list[bytes] = []
-        self._expected_end = 0
+        self._expected = range(0)
         # Where the first read after a seek ends. Reading ahead starts only past that.
         self._run_start: int | None = None
 
-    def expect(self, end: int) -> None:
-        """Notes that the caller is about to read up to `end`."""
-        self._expected_end = end
+    def expect(self, start: int, end: int) -> None:
+        """Notes that the caller is about to read this stretch."""
+        self._expected = range(start, end)
         if self._run_start is None:
             self._run_start = end
 
@@ -148,11 +164,10 @@ class _Ranges(io.RawIOBase):
         return data
 
     def _request_size(self, asked: int) -> int:
-        if self._run_start is None:
-            self._run_start = self._position if self._position else None
+        if self._run_start is None and self._position:
+            self._run_start = self._position
         run = 0 if self._run_start is None else self._position - self._run_start
-        expected = self._expected_end - self._position
-        wanted = expected if expected > 0 else asked
+        wanted = self._expected.stop - self._position if self._position in self._expected else asked
         return min(max(wanted, _GROWTH * run, _HEADER_SIZE), _MAX_REQUEST)
 
     def _fetch(self, start: int, end: int) -> bytes:
@@ -167,7 +182,8 @@ class _Ranges(io.RawIOBase):
         elif whence == os.SEEK_CUR:
             offset += self._position
         if offset != self._position:
-            self._position, self._expected_end, self._run_start = offset, 0, None
+            self._position = offset
+            self._run_start = self._expected.stop if offset in self._expected else None
         return offset
 
     def readable(self) -> bool:

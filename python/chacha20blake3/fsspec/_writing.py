@@ -13,7 +13,7 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.zip import ZipFileSystem
 from fsspec.spec import AbstractBufferedFile
 
-from .. import _io
+from .. import _writer
 from .._native import Lock
 from ._chain import Location, evict
 
@@ -22,7 +22,7 @@ _log = logging.getLogger("fsspec.ccb3")
 _SPOOL_IN_MEMORY = 16 << 20
 
 
-class Writer(_io.Writer):
+class Writer(_writer.Writer):
     """An encrypted file for a store. It is written past any cache, which then forgets the name."""
 
     _upload: "_Upload | None" = None
@@ -41,6 +41,7 @@ class Writer(_io.Writer):
         # A passphrase takes long, so the store is touched only afterwards.
         self._upload = _Upload(store, path, mode, options)
         super().__init__(self._upload, lock)
+        self._label = f"the encrypted file {path!r}"
         try:
             self._upload.begin()
         except BaseException:
@@ -54,11 +55,13 @@ class Writer(_io.Writer):
             self._whole_entries = self._new_finalizer() is None
         return super().write(data)
 
-    def _may_seal_from(self, finalizer: FrameType) -> bool:
+    def _may_seal_from(self, finalizer: FrameType | None) -> bool:
         """fsspec's `zip` closes its archive only when it is dropped, so that must seal it.
 
         An entry that fails is closed, and so written to us, during its exception.
         """
+        if finalizer is None:
+            return True
         is_zip = finalizer.f_code is ZipFileSystem.__del__.__code__
         return is_zip and self._whole_entries and not self._wrote_during_exception
 

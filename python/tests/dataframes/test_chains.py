@@ -118,7 +118,7 @@ class Chain:
 WAYS = ["open", "open_files", "pipe", "put", "get_mapper"]
 
 
-@pytest.mark.filterwarnings("ignore:an encrypted file was dropped")
+@pytest.mark.filterwarnings("ignore:.*was dropped")
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", CHAINS)
 def test_a_chain_keeps_its_data_and_shows_none(name, way, place, tmp_path):
@@ -205,3 +205,18 @@ def test_a_block_cache_forgets_a_file_that_was_read_in_part(s3_options, bucket, 
             assert stack.enter_context(fs.open(path)).read(10) == data[:10]
             assert fs.cat_file(path, 0, 10) == data[:10]
             assert fs.cat(path) == data
+
+
+@pytest.mark.parametrize("name", BELOW)
+def test_a_cache_serves_many_threads_and_forgets_what_is_moved_or_removed(name, place, tmp_path):
+    fs, path = Chain(BELOW[name], place, tmp_path).fs("r")
+    files = {f"{path}/{n}": noise(n) for n in range(60)}
+    fs.pipe(files)
+    assert fs.cat(list(files), batch_size=8) == files
+    fs.mv(f"{path}/1", f"{path}/2")
+    fs.copy(f"{path}/3", f"{path}/4")
+    assert [fs.cat_file(f"{path}/{n}") for n in (2, 4)] == [noise(1), noise(3)]
+    fs.rm(path, recursive=True)
+    for gone in 1, 5:
+        with pytest.raises(FileNotFoundError):
+            fs.cat_file(f"{path}/{gone}")

@@ -107,7 +107,7 @@ def test_any_range_is_the_slice_of_the_plaintext(place):
 
 
 @pytest.mark.parametrize("chain", ["ccb3", "ccb3::simplecache"])
-def test_read_options_reach_the_store(chain, s3_options, s3, bucket):
+def test_read_options_reach_the_store(chain, s3_options, s3, bucket, tmp_path):
     versioning = {"Bucket": bucket, "VersioningConfiguration": {"Status": "Enabled"}}
     s3.call_s3("put_bucket_versioning", **versioning)
     options = {"key": KEY, "s3": s3_options | {"version_aware": True}}
@@ -120,6 +120,8 @@ def test_read_options_reach_the_store(chain, s3_options, s3, bucket):
         assert file.read() == b"old"
     assert fs.cat(path, version_id=old) == fs.cat_file(path, 0, 9, version_id=old) == b"old"
     assert fs.info(path, version_id=old)["size"] == 3
+    fs.get(path, str(tmp_path / "a"), version_id=old, batch_size=2)
+    assert (tmp_path / "a").read_bytes() == b"old"
 
 
 def test_listing_options_reach_the_store(s3_options, s3, bucket):
@@ -139,7 +141,7 @@ def test_a_name_with_its_protocol_leads_back_to_the_file(place):
         assert file.read() == fs.cat(name) == b"text"
 
 
-@pytest.mark.filterwarnings("ignore:an encrypted file was dropped")
+@pytest.mark.filterwarnings("ignore:.*was dropped")
 @pytest.mark.parametrize("size", [10, 2 * PART])
 @pytest.mark.parametrize("ending", ["exception", "discard fails", "dropped", "dropped in a cycle"])
 def test_an_unfinished_upload_is_never_published(ending, size, fs, s3, bucket, monkeypatch):

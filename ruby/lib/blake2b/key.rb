@@ -51,6 +51,16 @@ class Blake2b
     # @return [String] without the key
     def inspect = "#<#{self.class}>"
 
+    # Marshal's hook.
+    #
+    # @raise [TypeError] always
+    def marshal_dump = raise(TypeError, "a #{self.class} cannot be serialised; pass its bytes instead")
+
+    # YAML's hook.
+    #
+    # @raise [TypeError] always
+    def encode_with(_coder) = marshal_dump
+
     NONE = new([])
     private_constant :NONE
   end

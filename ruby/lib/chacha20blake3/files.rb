@@ -4,11 +4,12 @@ module ChaCha20Blake3 # rubocop:disable Style/Documentation -- it is documented 
   module_function
 
   # Encrypts a file of any size, on all cores and without the GVL. Each secret that is given opens
-  # the result. The destination changes only at the very end, so an error, an interrupt or a jump out
-  # of the block leaves it as it was.
+  # the result. A path changes only at the very end, so an error, an interrupt or a jump out of the
+  # block leaves it as it was.
   #
-  # @param source [String, #to_path]
-  # @param destination [String, #to_path] replaced if it exists; may be the same as `source`
+  # @param source [String, #to_path, #readpartial, #read] a path, or an IO, which is read from its start
+  # @param destination [String, #to_path, #write] a path, which is replaced and may be the same as
+  #   `source`; or an IO, which is written as the job goes and, if it can be read, rewound afterwards
   # @option secrets [String, Array<String>] :key 16 or 32 bytes
   # @option secrets [String] :passphrase text, in any encoding
   # @option secrets [String, Array<String>] :recipients each an {Identity#recipient}
@@ -20,7 +21,7 @@ module ChaCha20Blake3 # rubocop:disable Style/Documentation -- it is documented 
   # @raise [ArgumentError] if there is no secret, or one is malformed
   # @raise [SystemCallError] if either file cannot be used
   def encrypt_file(source, destination, **secrets, &progress)
-    Native.encrypt_file(source, destination, Secrets.lock(**secrets), progress)
+    Job.new(source, destination, progress).encrypt(Keywords.lock(**secrets))
   end
 
   # Undoes {encrypt_file}, with the same guarantees. Give one kind of secret. Only its owner can read
@@ -35,7 +36,7 @@ module ChaCha20Blake3 # rubocop:disable Style/Documentation -- it is documented 
   # @return [nil]
   # @raise [DecryptionError] if the secret or AAD is wrong, or the file is damaged or cut short
   def decrypt_file(source, destination, **secrets, &progress)
-    Native.decrypt_file(source, destination, Secrets.unlock(**secrets), progress)
+    Job.new(source, destination, progress).decrypt(Keywords.unlock(**secrets))
   end
 
   # Writes a key as text to a new file that only its owner can read.

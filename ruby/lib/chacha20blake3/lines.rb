@@ -11,10 +11,9 @@ module ChaCha20Blake3
     # @param limit [Integer, nil] the most bytes to read, plus those that complete a character
     # @param chomp [Boolean] whether to drop the separator
     # @return [String, nil] nil at the end of the file
-    def gets(separator = $INPUT_RECORD_SEPARATOR, limit = nil, chomp: false)
-      return @native.line(separator, nil, chomp) if !limit && separator.is_a?(String) && !separator.empty?
-
-      next_line(*line_arguments(separator, limit), chomp)
+    def gets(separator = default_separator, limit = nil, chomp: false)
+      (!limit && separator.is_a?(String) && @native.try_line(separator, chomp)) ||
+        next_line(*line_arguments(separator, limit), chomp)
     end
 
     # Like {#gets}, but it raises at the end.
@@ -27,14 +26,14 @@ module ChaCha20Blake3
     #
     # @param (see #gets)
     # @return [self, Enumerator]
-    def each_line(separator = $INPUT_RECORD_SEPARATOR, limit = nil, chomp: false)
+    def each_line(separator = default_separator, limit = nil, chomp: false)
       return enum_for(:each_line, separator, limit, chomp:) unless block_given?
 
       separator, limit = line_arguments(separator, limit)
       raise ArgumentError, "invalid limit: 0 for each_line" if limit&.zero?
 
-      plain = !limit && separator != ""
-      while (line = plain ? @native.line(separator, nil, chomp) : next_line(separator, limit, chomp))
+      plain = !limit && separator
+      while (line = (plain && @native.try_line(separator, chomp)) || next_line(separator, limit, chomp))
         yield line
       end
       self
@@ -54,17 +53,21 @@ module ChaCha20Blake3
 
     private
 
-    def line_arguments(separator, limit)
-      return line_arguments($INPUT_RECORD_SEPARATOR, separator) if !limit && separator.is_a?(Integer)
+    # Only the main Ractor may read a global variable.
+    def default_separator = @in_main_ractor ? $INPUT_RECORD_SEPARATOR : "\n"
 
-      [separator, limit&.negative? ? nil : limit]
+    def line_arguments(separator, limit)
+      return line_arguments(default_separator, separator) if !limit && separator.is_a?(Integer)
+
+      # A bad argument is refused here, since an exception in mid-call would make the Reader fail.
+      [separator && String.new(separator), limit && Integer(limit).then { _1 unless _1.negative? }]
     end
 
     def next_line(separator, limit, chomp)
       return String.new(encoding: external_encoding) if limit&.zero?
       return paragraph(limit, chomp) if separator == ""
 
-      line = @native.line(separator, limit, chomp)
+      line = @steps.line(separator, limit, chomp)
       line && line.bytesize == limit ? complete_character(line) : line
     end
 
@@ -74,13 +77,13 @@ module ChaCha20Blake3
     end
 
     def skip_newlines
-      getbyte while @native.peek == 10
+      getbyte while @steps.peek == 10
     end
 
     # No character is longer than four bytes.
     def complete_character(line)
       3.times do
-        break if line.valid_encoding? || line[-1].valid_encoding? || [nil, 10].include?(@native.peek)
+        break if line.valid_encoding? || line[-1].valid_encoding? || [nil, 10].include?(@steps.peek)
 
         line << read(1).force_encoding(line.encoding)
       end

@@ -46,11 +46,9 @@ module ChaCha20Blake3
       @external_encoding = Encoding.find(encoding)
       raise ArgumentError, "encoding must be ASCII-compatible" unless @external_encoding&.ascii_compatible?
 
-      unlock = Secrets.unlock(**secrets)
-      source = Endpoint.path?(source) ? open_path(source) : Source.new(source)
-      @native = Native::Reader.new(source, unlock, @external_encoding, Mutex.new)
-    ensure
-      @device&.close unless @native
+      @steps = Decrypting.new(source, Keywords.unlock(**secrets), @external_encoding)
+      @native = @steps.native
+      @in_main_ractor = Ractor.current == Ractor.main
     end
 
     # Like `IO#read`.
@@ -59,7 +57,7 @@ module ChaCha20Blake3
     # @param buffer [String, nil] receives the bytes
     # @return [String, nil] at the end of the file: nil for a positive `length`, and otherwise ""
     def read(length = nil, buffer = nil)
-      return @native.read(buffer || String.new, nil, false).force_encoding(@external_encoding) if length.nil?
+      return @steps.read(buffer || String.new, nil, false) { _1.force_encoding(@external_encoding) } if length.nil?
 
       read_bytes(length, buffer, false)
     end
@@ -78,7 +76,7 @@ module ChaCha20Blake3
     def getbyte = read(1)&.getbyte(0)
 
     # @return [Boolean] whether the authentic end of the file has been reached
-    def eof? = @native.peek.nil?
+    def eof? = @steps.peek.nil?
     alias eof eof?
 
     # Like `IO#seek`, in bytes of plaintext. What is skipped is neither read nor authenticated.
@@ -88,12 +86,12 @@ module ChaCha20Blake3
     # @return [0]
     # @raise [Errno::ESPIPE] if the source cannot seek; it can still be read
     def seek(offset, whence = IO::SEEK_SET)
-      @native.seek(offset, WHENCE.fetch(whence) { raise Errno::EINVAL, "unknown whence #{whence.inspect}" })
+      @steps.seek(offset, WHENCE.fetch(whence) { raise Errno::EINVAL, "unknown whence #{whence.inspect}" })
       0
     end
 
     # @return [Integer] the offset of the next byte in the plaintext
-    def pos = @native.pos
+    def pos = @steps.pos
     alias tell pos
 
     # @param offset [Integer]
@@ -108,7 +106,7 @@ module ChaCha20Blake3
 
     # @return [Integer] the length of the plaintext, for which the last chunk is authenticated
     # @raise [Errno::ESPIPE] if the source cannot seek, and has not been read to its end
-    def size = @native.size
+    def size = @steps.size
 
     # @return [nil] since a Reader never converts
     def internal_encoding = nil
@@ -116,10 +114,7 @@ module ChaCha20Blake3
     # Wipes the key and the buffered plaintext, and closes the file if it was given as a path.
     #
     # @return [nil]
-    def close
-      @native.close
-      @device&.close
-    end
+    def close = @steps.close
 
     # @return [Boolean]
     def closed? = @native.closed?
@@ -129,18 +124,13 @@ module ChaCha20Blake3
 
     private
 
-    # A FIFO or device may block for ever, and only Ruby's own IO can be interrupted then.
-    def open_path(source)
-      path = File.path(source)
-      File.file?(path) ? path : Source.new(@device = File.open(path, "rb"))
-    end
-
     def read_bytes(length, buffer, partial)
       count = Integer.try_convert(length) or raise TypeError, "length must be an Integer, got #{length.class}"
       raise ArgumentError, "negative length #{count} given" if count.negative?
 
-      bytes = @native.read(buffer || String.new, count, partial)
-      bytes unless bytes.empty? && count.positive?
+      out = buffer || String.new
+      @native.try_read(out, count, partial) ||
+        @steps.read(out, count, partial) { _1 unless _1.empty? && count.positive? }
     end
   end
 end

@@ -11,8 +11,9 @@ module ChaCha20Blake3
   class Writer
     include KeyHolder
 
-    # With a block, seals the file when the block ends normally. An exception, `break`, `return` or
-    # `throw` aborts it, even after {#close}. Without a block, this is {#initialize new}.
+    # With a block, seals the file when the block ends normally. Any other way out discards it, even
+    # after {#close}, and `break`, `return`, `throw` or a successful `exit` then raises IOError.
+    # Without a block, this is {#initialize new}.
     #
     # @param (see #initialize)
     # @yieldparam writer [Writer]
@@ -26,12 +27,12 @@ module ChaCha20Blake3
     #   an IO, which is put in binary mode and never closed
     # @param secrets [Hash] as for {ChaCha20Blake3.encrypt_file}
     def initialize(target, **secrets)
-      lock = Secrets.lock(**secrets)
+      @steps = Encrypting.new(target, Keywords.lock(**secrets))
+      @native = @steps.native
+      @unwinding = Unwinding.new
       @in_block = @closed = false
-      @native = Native::Writer.new(Endpoint.path?(target) ? open_path(target) : Sink.new(target), lock,
-                                   Mutex.new)
-    ensure
-      @device&.close unless @native
+      @lost = nil
+      ObjectSpace.define_finalizer(self, @steps.finalizer)
     end
 
     # Writes the bytes of each object's `to_s`. The bytes of one call stay together among threads.
@@ -39,11 +40,11 @@ module ChaCha20Blake3
     # @return [Integer] the number of bytes
     # @raise [IOError] if the Writer is closed, or an earlier call failed
     # @raise [RuntimeError] if the Writer was inherited through a fork
-    def write(*objects) = native.write(objects.size == 1 ? objects[0].to_s : objects.map { _1.to_s.b }.join)
+    def write(*objects) = put(objects.size == 1 ? objects[0].to_s : objects.map { _1.to_s.b }.join)
 
     # @return [self]
     def <<(object)
-      native.write(object.to_s)
+      put(object.to_s)
       self
     end
 
@@ -67,12 +68,13 @@ module ChaCha20Blake3
     #
     # @return [self]
     def flush
-      native.flush
+      check_open
+      @steps.flush
       self
     end
 
     # @return [Integer] the bytes of plaintext written so far
-    def pos = native.pos
+    def pos = check_open || @native.pos
     alias tell pos
 
     # Does nothing, since a Writer never converts.
@@ -80,22 +82,31 @@ module ChaCha20Blake3
     # @return [self]
     def binmode = self
 
-    # Seals the file. Inside the block of {open} it only refuses further writes, because wrappers
-    # such as `Zlib::GzipWriter.wrap` also close while an exception unwinds.
+    # Seals the file, or inside the block of {open} only refuses further writes.
+    #
+    # Wrappers such as `Zlib::GzipWriter.wrap`, and `ensure` clauses, also close while an exception
+    # unwinds. So during an exception that came after the file was opened, this discards the file and
+    # raises that exception again.
     #
     # @return [nil]
     # @raise [IOError] if an earlier call failed
     def close
       @closed = true
-      seal unless @in_block
+      if (error = @unwinding.exception)
+        raise error if discard_because_of(error)
+      elsif @unwinding.jump?
+        discard("its thread was killed or timed out") { warn("warning: #{_1}") }
+      elsif !@in_block
+        seal
+      end
     end
 
     # Closes without sealing. It does nothing to a file that is already sealed.
     #
     # @return [nil]
     def abort
-      @native.abort
-      @device&.close
+      @steps.abort
+      nil
     end
 
     # @return [Boolean]
@@ -106,38 +117,52 @@ module ChaCha20Blake3
 
     private
 
-    def native = @closed ? raise(IOError, "closed stream") : @native
+    def check_open = (raise(IOError, "closed stream") if @closed)
 
-    # A FIFO or device may block for ever, and only Ruby's own IO can be interrupted then.
-    def open_path(target)
-      path = File.path(target)
-      return path if File.file?(path) || !File.exist?(path)
-
-      @device = File.open(path, File::WRONLY)
-      @device.sync = true
-      Sink.new(@device)
-    end
+    def put(data) = check_open || @native.try_write(data) || @steps.write(data)
 
     def compose
       buffer = StringIO.new(String.new)
       yield buffer
-      native.write(buffer.string)
+      put(buffer.string)
       nil
     end
 
     def seal
-      @native.finish
-    ensure
-      @device&.close
+      raise IOError, @lost if @lost
+
+      @steps.seal
+      ObjectSpace.undefine_finalizer(self)
+      nil
     end
 
     def seal_after
-      @in_block = true
+      @in_block = left_early = true
       result = yield self
-      seal
-      result
+      left_early = false
+      seal || result
+    rescue Exception => e # rubocop:disable Lint/RescueException -- it is raised again
+      discard_because_of(e)
+      raise
     ensure
-      abort
+      left_early ? discard_after_jump : abort
+    end
+
+    def discard_after_jump
+      discard("its block was left early; use next to seal it, or call abort") do |message|
+        Unwinding.forced? ? warn("warning: #{message}") : raise(IOError, message)
+      end
+    end
+
+    def discard_because_of(error)
+      discard("#{error.class} came while it was open") do |message|
+        Unwinding.passes_for_success?(error) ? raise(IOError, message) : true
+      end
+    end
+
+    # Yields the message for the caller, unless there was nothing left to lose.
+    def discard(reason)
+      yield @lost = @steps.not_sealed(reason) if @steps.abort
     end
   end
 end

@@ -1,38 +1,29 @@
-//! AES-GCM and AES-GCM-SIV, from AWS-LC, which wipes its key schedule when that is freed.
+//! AES-GCM and AES-GCM-SIV, from AWS-LC.
 //!
 //! AWS-LC uses VAES only together with AVX-512. On CPUs that have one without the other, such as
 //! Zen 3 and Alder Lake, longer GCM messages go to our own kernel.
 
-use aws_lc_rs::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey};
-
-use super::{check_tag, gcm};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result};
+use super::bytes::{Tag, check_tag};
+use super::gcm;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::foreign::Buffer;
+use crate::runtime::foreign::aws_lc::{Context, Mode};
+use crate::runtime::threads::{COPY_SPEED, Plan};
 use crate::simd::{Backend, vaes};
-use crate::{Algorithm, Tag};
-
-const CHECKED: &str = "every length has been checked";
 
 /// Below this, AWS-LC is as fast.
 const VAES_FROM: usize = 512;
 
-pub(crate) struct Aes {
-    key: LessSafeKey,
+pub(super) struct Aes {
+    mode: Mode,
+    context: Context,
     vaes: Option<Box<vaes::Key>>,
 }
 
 impl Aes {
-    /// `None` for an algorithm that is not AES.
-    pub fn new(algorithm: Algorithm, backend: Backend, key: &[u8]) -> Option<Self> {
-        let algorithm = match algorithm {
-            Algorithm::Aes256Gcm => &aead::AES_256_GCM,
-            Algorithm::Aes128Gcm => &aead::AES_128_GCM,
-            Algorithm::Aes256GcmSiv => &aead::AES_256_GCM_SIV,
-            _ => return None,
-        };
-        let vaes =
-            if algorithm == &aead::AES_256_GCM_SIV { None } else { vaes::Key::new(backend, key) };
-        Some(Self { key: LessSafeKey::new(UnboundKey::new(algorithm, key).expect(CHECKED)), vaes })
+    pub fn new(mode: Mode, backend: Backend, key: &[u8]) -> Result<Self> {
+        let vaes = if mode == Mode::GcmSiv256 { None } else { vaes::Key::new(backend, key) };
+        Ok(Self { mode, context: Context::new(mode, key)?, vaes })
     }
 
     #[inline]
@@ -43,31 +34,17 @@ impl Aes {
     #[inline]
     pub fn encrypt(&self, nonce: &[u8], mut data: Buffer<'_>, aad: &[u8]) -> Tag {
         if let Some(key) = self.vaes_for(data.len()) {
-            return Tag::new(&gcm::crypt::<false>(
-                key,
-                nonce.try_into().expect(CHECKED),
-                data,
-                aad,
-            ));
+            return Tag::new(&gcm::crypt::<false>(key, nonce, data, aad));
         }
         // SIV reads the plaintext twice.
-        if self.key.algorithm() == &aead::AES_256_GCM_SIV {
-            data.settle_all();
+        if self.mode == Mode::GcmSiv256 {
+            settle(&mut data);
         }
-        let (nonce, aad) =
-            (Nonce::try_assume_unique_for_key(nonce).expect(CHECKED), Aad::from(aad));
-        let mut tag = [0; 16];
-        match data.into_parts() {
-            (Some(input), output) => {
-                self.key.seal_out_of_place_scatter(nonce, aad, input, output, &[], &mut tag)
-            }
-            (None, data) => self.key.seal_in_place_scatter(nonce, aad, data, &[], &mut tag),
-        }
-        .expect(CHECKED);
-        Tag::new(&tag)
+        Tag::new(&self.context.encrypt(nonce, data, aad))
     }
 
-    /// Writes the output before it knows the result, so the caller must zero it on failure.
+    /// Writes the output before it knows the result. After a failure the caller must zero it,
+    /// unless it is also the input.
     #[inline]
     pub fn decrypt(
         &self,
@@ -76,19 +53,38 @@ impl Aes {
         tag: &[u8],
         aad: &[u8],
     ) -> Result<()> {
+        let in_place = data.is_in_place();
         if let Some(key) = self.vaes_for(data.len()) {
-            return check_tag(
-                Tag::new(&gcm::crypt::<true>(key, nonce.try_into().expect(CHECKED), data, aad)),
-                tag,
-            );
+            let expected = Tag::new(&gcm::crypt::<true>(key, nonce, data.reborrow(), aad));
+            let result = check_tag(expected, tag);
+            if result.is_err() && in_place {
+                // The same keystream again brings the ciphertext back.
+                Tag::new(&gcm::crypt::<false>(key, nonce, data, aad)).wipe();
+            }
+            return result;
         }
-        data.settle_all();
-        let (nonce, aad) =
-            (Nonce::try_assume_unique_for_key(nonce).expect(CHECKED), Aad::from(aad));
-        match data.into_parts() {
-            (Some(input), output) => self.key.open_separate_gather(nonce, aad, input, tag, output),
-            (None, data) => self.key.open_in_place_separate_tag(nonce, aad, tag, data).map(drop),
+        settle(&mut data);
+        if self.context.decrypt(nonce, data.reborrow(), tag, aad) {
+            return Ok(());
         }
-        .map_err(|_| Error::Decryption)
+        if !in_place || data.is_empty() {
+            return Err(Error::Decryption);
+        }
+        data.into_room().wipe();
+        Err(Error::Overwritten)
     }
+}
+
+/// [`Buffer::settle`], on several threads if there is much to copy.
+#[inline]
+fn settle(data: &mut Buffer<'_>) {
+    if data.input().stable().is_some() || data.is_in_place() {
+        return;
+    }
+    let plan = Plan::new(data.len() / COPY_SPEED);
+    let Some(len) = plan.piece_len.map(|len| COPY_SPEED * len) else { return data.settle() };
+    data.settle_by(|mut rest| {
+        let pieces = (0..rest.len()).step_by(len).map(|_| rest.take(len.min(rest.len())));
+        plan.map(pieces, |piece| piece.copy());
+    });
 }

@@ -8,13 +8,20 @@
 
 use zeroize::Zeroize;
 
-use super::{EncryptThenMac, Text};
-use crate::buffer::take;
+use super::algorithm::Algorithm;
+use super::bytes::Tag;
+use super::encrypt_then_mac::{EncryptThenMac, Text, take};
 use crate::primitives::blake3::{Expanded, Keyed};
 use crate::primitives::chacha20::ChaCha20;
 use crate::primitives::tree;
 use crate::simd::Backend;
-use crate::{NONCE_SIZE, Tag};
+
+/// The length of a ChaCha20-BLAKE3 key, in bytes.
+pub const KEY_SIZE: usize = Algorithm::ChaCha20Blake3.key_size();
+/// The length of a ChaCha20-BLAKE3 nonce, in bytes.
+pub const NONCE_SIZE: usize = Algorithm::ChaCha20Blake3.nonce_size();
+/// The length of a ChaCha20-BLAKE3 tag, in bytes.
+pub const TAG_SIZE: usize = Algorithm::ChaCha20Blake3.tag_size();
 
 /// The keys of one message.
 pub(crate) struct MessageKeys {

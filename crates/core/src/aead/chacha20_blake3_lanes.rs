@@ -6,12 +6,12 @@
 use constant_time_eq::constant_time_eq_32;
 use zeroize::zeroize_bytes;
 
-use crate::buffer::Buffer;
+use super::chacha20_blake3::{NONCE_SIZE, TAG_SIZE};
 use crate::primitives::across::{self, Blocks, EMPTY, Hashes};
 use crate::primitives::blake3::CHUNK_LEN;
 use crate::primitives::tree::Parts;
+use crate::runtime::foreign::{Buffer, Source};
 use crate::simd::{BLOCK_LEN, Backend, MAX_LANES};
-use crate::{NONCE_SIZE, TAG_SIZE};
 
 /// How many blocks the MAC covers. The messages of a group must agree in this.
 #[inline]
@@ -38,10 +38,10 @@ impl Group {
     }
 
     /// Begins a group, from each message's key and nonce.
-    pub fn derive<'a>(&mut self, messages: impl Iterator<Item = (&'a [u32; 8], &'a [u8])>) {
+    pub fn derive<'a>(&mut self, messages: impl Iterator<Item = (&'a [u32; 8], Source<'a>)>) {
         for (lane, (key, nonce)) in messages.enumerate() {
             self.work[lane][32..].copy_from_slice(key.map(u32::to_le_bytes).as_flattened());
-            self.nonces[lane][..NONCE_SIZE].copy_from_slice(nonce);
+            nonce.copy_to(&mut self.nonces[lane][..NONCE_SIZE]);
         }
         for (counter, out) in (0..).zip(&mut self.derived) {
             across::expand(self.backend, &self.work, &self.nonces, NONCE_SIZE, counter, out);
@@ -49,10 +49,8 @@ impl Group {
     }
 
     /// XORs each message with its keystream.
-    pub fn apply<'a>(&self, messages: impl Iterator<Item = Buffer<'a>>) {
-        let mut buffers: [_; MAX_LANES] = core::array::from_fn(|_| Buffer::from(&mut []));
-        let count = buffers.iter_mut().zip(messages).map(|(slot, buffer)| *slot = buffer).count();
-        across::chacha20(self.backend, &self.derived[0], &self.derived[1], &mut buffers[..count]);
+    pub fn apply(&self, messages: &mut [Buffer<'_>]) {
+        across::chacha20(self.backend, &self.derived[0], &self.derived[1], messages);
     }
 
     /// Computes the tags, from each message's ciphertext and associated data.

@@ -2,8 +2,8 @@
 
 use zeroize::zeroize_bytes;
 
-use super::{EncryptThenMac, Text};
-use crate::Tag;
+use super::bytes::Tag;
+use super::encrypt_then_mac::{EncryptThenMac, Text};
 use crate::primitives::chacha20::{ChaCha20, Setup};
 use crate::primitives::poly1305::Poly1305;
 use crate::primitives::stitched;
@@ -23,7 +23,7 @@ impl MessageKeys {
     #[inline]
     pub fn new(backend: Backend, key: &[u32; 8], nonce: &[u8]) -> Self {
         let mut keys = Self { setup: Setup::new(backend, key, nonce), mac_key: [[0; 16]; 2] };
-        keys.setup.starting_at(0).apply(0, keys.mac_key.as_flattened_mut().into());
+        keys.setup.starting_at(0).apply(0, &mut keys.mac_key.as_flattened_mut().into());
         keys
     }
 }
@@ -55,7 +55,7 @@ impl Drop for MessageKeys {
 #[inline]
 pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>) {
     #[cfg(feature = "std")]
-    let plan = crate::threads::Plan::new(text.len());
+    let plan = crate::runtime::threads::Plan::new(text.len());
     #[cfg(feature = "std")]
     if let Some(piece_len) = plan.piece_len {
         let pieces =
@@ -71,10 +71,17 @@ pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>
 }
 
 fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
-    if let Text::Encrypt { cipher, position, data } = &mut text {
-        *position += stitched::encrypt(cipher, *position, data, mac);
-    }
     while text.len() != 0 {
-        mac.update_padded(text.take(TILE_LEN.min(text.len())).ciphertext());
+        match text.take(TILE_LEN.min(text.len())) {
+            Text::Encrypt { cipher, position, mut data, mut staging } => {
+                data.through(&mut staging, |data| {
+                    let done = stitched::encrypt(cipher, position, data, mac);
+                    let rest = data.len();
+                    cipher.apply(position + done, data);
+                    mac.update_padded(data.last_private(rest));
+                });
+            }
+            mut tile => mac.update_padded(tile.ciphertext()),
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! AES-GCM (NIST SP 800-38D) on our VAES kernel, with a large message shared between threads.
 
-use crate::buffer::Buffer;
+use crate::runtime::foreign::Buffer;
+use crate::runtime::threads::Plan;
 use crate::simd::vaes::Key;
-use crate::threads::Plan;
 
-/// A volatile input is copied this much at a time, so that it is read back from the L1 cache.
+/// A shared input is copied this much at a time, so that it is read back from the L1 cache.
 const TILE_LEN: usize = 16 << 10;
 
 /// This is about four times as fast as ChaCha20-BLAKE3, so a thread needs that much more to do.
@@ -13,14 +13,14 @@ const SPEED: usize = 4;
 /// Encrypts or decrypts `data`, and returns the tag that its ciphertext should have.
 pub(super) fn crypt<const DECRYPT: bool>(
     key: &Key,
-    nonce: &[u8; 12],
+    nonce: &[u8],
     data: Buffer<'_>,
     aad: &[u8],
 ) -> [u8; 16] {
-    // The caller's nonce may lie in volatile memory, and every tile and the tag must agree on it.
-    let nonce = &core::hint::black_box(*nonce);
+    let nonce: &[u8; 12] = nonce.try_into().expect("the length has been checked");
     let bits = [aad.len(), data.len()].map(|len| (8 * len as u64).to_be_bytes());
-    let run = |position: usize, data: Buffer<'_>, sum: u128| {
+    let run = |position: usize, mut data: Buffer<'_>, sum: u128| {
+        data.populate();
         data.pieces(TILE_LEN).fold(sum, |sum, (offset, mut tile)| {
             if DECRYPT {
                 tile.settle();

@@ -23,35 +23,17 @@
 //! | do that between any reader and writer | [`Job`] |
 //! | write piece by piece | [`Writer`] |
 //! | read piece by piece, or seek | [`Reader`] |
+//! | do your own I/O | [`Encryptor`], [`Decryptor`] |
 
-mod chunks;
-mod error;
-mod feed;
-mod file_job;
-mod header;
-mod input;
-mod job;
-mod key_file;
-mod lock;
-mod output;
-mod pipeline;
-mod platform;
-mod reader;
-mod regular;
-mod scratch;
-mod slot;
-mod write_behind;
-mod writer;
+mod format;
+mod io;
 
-pub use error::FileError;
-pub use file_job::{FileJob, decrypt_file, encrypt_file};
-pub use header::Header;
-pub use input::Input;
-pub use job::{Job, Task};
-pub use key_file::{load_key, load_passphrase, load_recipients, save_key};
-pub use lock::{Lock, Secrets, Unlock};
-pub use output::{Access, Existing, Output};
-pub use reader::Reader;
-pub use regular::RegularFile;
-pub use slot::{PassphraseCost, SlotKind};
-pub use writer::Writer;
+pub use crate::runtime::error::FileError;
+pub use format::{
+    Decryptor, Encryptor, Header, Lock, Need, PassphraseCost, Secrets, SlotKind, Unlock,
+    WriterState,
+};
+pub use io::{
+    Access, Existing, FileJob, Input, Job, KeyFile, Output, Reader, Sink, Task, Writer, check_path,
+    decrypt_file, encrypt_file, load_key, load_passphrase, load_recipients, read_at, save_key,
+};

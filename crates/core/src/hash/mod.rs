@@ -12,16 +12,16 @@
 
 mod parallel;
 
-use std::fmt;
 use std::hint::black_box;
+use std::{fmt, io};
 
 use blake2b_simd::blake2bp;
 use blake2s_simd::blake2sp;
 use constant_time_eq::constant_time_eq;
 use zeroize::{Zeroizing, optimization_barrier};
 
-use crate::error::{Error, Result, check_key, check_range, exactly, room};
-use crate::wiped_vec::WipedVec;
+use crate::runtime::error::{Error, Result, check_key, check_range, exactly, room};
+use crate::runtime::vec::{self, WipedVec};
 use parallel::Blake3;
 
 /// A hash function.
@@ -158,25 +158,6 @@ pub fn digest_into(
     Ok(len)
 }
 
-/// Turns the first half of `bytes` into lower-case hex that fills the whole.
-#[inline]
-pub fn spread_hex(bytes: &mut [u8]) {
-    // Arithmetic and not a table, since a digest may be a key.
-    let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
-    let digits = |byte: u8| [digit(byte >> 4), digit(byte & 15)];
-    // From the end, so that nothing is overwritten before it is read. A whole piece is one vector.
-    const PIECE: usize = 16;
-    let whole = bytes.len() / 2 / PIECE;
-    for i in (whole * PIECE..bytes.len() / 2).rev() {
-        bytes.as_chunks_mut().0[i] = digits(bytes[i]);
-    }
-    for i in (0..whole).rev() {
-        let piece: [u8; PIECE] = bytes.as_chunks().0[i];
-        let pairs = bytes[2 * PIECE * i..][..2 * PIECE].as_chunks_mut().0;
-        pairs.iter_mut().zip(piece).for_each(|(pair, byte)| *pair = digits(byte));
-    }
-}
-
 /// A hash in progress. Clones diverge, and the state is wiped on drop.
 #[derive(Clone)]
 pub struct Hasher {
@@ -251,7 +232,10 @@ impl Hasher {
 
     /// Returns the digest so far. The hash can go on.
     pub fn finalize(&self) -> Result<Vec<u8>> {
-        crate::buffer::collect(self.len, |out| self.finalize_into(out))
+        let mut digest = vec::with_capacity(self.len)?;
+        digest.resize(self.len, 0);
+        self.finalize_into(&mut digest)?;
+        Ok(digest)
     }
 }
 
@@ -270,6 +254,18 @@ fn on_a_fresh_page(work: &mut dyn FnMut()) {
 /// Compares two digests in a time that depends only on their lengths.
 pub fn equal(a: &[u8], b: &[u8]) -> bool {
     constant_time_eq(a, b)
+}
+
+/// For `io::copy`. It never fails.
+impl io::Write for Hasher {
+    fn write(&mut self, input: &[u8]) -> io::Result<usize> {
+        self.update(input);
+        Ok(input.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl fmt::Debug for Hasher {

@@ -5,8 +5,8 @@
 use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use zeroize::Zeroizing;
 
-use crate::threads;
-use crate::wiped_vec::WipedVec;
+use crate::runtime::threads;
+use crate::runtime::vec::WipedVec;
 
 const PIECE_LEN: usize = 64 << 10;
 

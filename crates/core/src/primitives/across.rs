@@ -7,7 +7,7 @@ use super::blake3::{CHUNK_END, CHUNK_LEN, CHUNK_START, KEYED_HASH, PARENT, ROOT,
 use super::chacha20::{self, CONSTANTS};
 use super::tree::Parts;
 use super::words;
-use crate::buffer::Buffer;
+use crate::runtime::foreign::Buffer;
 use crate::simd::{BLOCK_LEN, Backend, Block, Kernel, MAX_LANES, Row, Vector};
 
 /// A block for each lane. Spare lanes compute on whatever is there, and are ignored.
@@ -167,9 +167,9 @@ impl Kernel for Keystreams<'_, '_> {
             let blocks = keystream.as_flattened().chunks_exact(BLOCK_LEN / V::BYTES);
             for (data, block) in self.data.iter_mut().zip(blocks) {
                 if data.len() >= BLOCK_LEN {
-                    chacha20::xor(cpu, block, data.take(BLOCK_LEN));
+                    chacha20::xor_whole(cpu, block, data);
                 } else if !data.is_empty() {
-                    chacha20::xor(cpu, block, data.take(data.len()));
+                    chacha20::xor(cpu, block, data);
                 }
             }
             state[3] = state[3].add(Row::splat(cpu, [1, 0, 0, 0]));

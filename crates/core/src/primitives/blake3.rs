@@ -1,7 +1,9 @@
 //! The BLAKE3 compression function in keyed mode, on several nodes of the tree at once.
 
-use crate::NONCE_SIZE;
 use crate::simd::{BLOCK_LEN, Backend, Block, Kernel, MAX_LANES, Row, Vector, pick};
+
+/// The length of the one input whose output is ever expanded: a ChaCha20-BLAKE3 nonce.
+const EXPANDED_FROM: usize = 24;
 
 pub(crate) const CHUNK_LEN: usize = 1024;
 
@@ -29,7 +31,7 @@ pub(crate) struct Keyed<'a> {
 impl Keyed<'_> {
     /// The first 80 bytes of output for a nonce.
     #[inline]
-    pub fn expand(self, input: &[u8; NONCE_SIZE]) -> Expanded {
+    pub fn expand(self, input: &[u8; EXPANDED_FROM]) -> Expanded {
         self.backend.run(2, Expand { key: self.key, input })
     }
 
@@ -77,7 +79,7 @@ impl Keyed<'_> {
 /// Output blocks 0 and 1 of a one-block input, side by side.
 struct Expand<'a> {
     key: &'a [u32; 8],
-    input: &'a [u8; NONCE_SIZE],
+    input: &'a [u8; EXPANDED_FROM],
 }
 
 impl Kernel for Expand<'_> {
@@ -87,7 +89,7 @@ impl Kernel for Expand<'_> {
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Expanded {
         const FLAGS: u32 = KEYED_HASH | CHUNK_START | CHUNK_END | ROOT;
         let key = key_rows::<V, N>(cpu, self.key);
-        let position = Row::from_lanes(cpu, |lane| [lane as u32, 0, NONCE_SIZE as u32, FLAGS]);
+        let position = Row::from_lanes(cpu, |lane| [lane as u32, 0, EXPANDED_FROM as u32, FLAGS]);
         let [m0, m1, m2, m3, m4, m5] = super::words(self.input);
         let zero = Row::splat(cpu, [0; 4]);
         let block =

@@ -3,7 +3,7 @@
 use zeroize::Zeroizing;
 
 use super::words;
-use crate::buffer::Buffer;
+use crate::runtime::foreign::Buffer;
 use crate::simd::{BLOCK_LEN, Backend, Kernel, Row, Vector};
 
 /// "expand 32-byte k"
@@ -22,25 +22,29 @@ pub(crate) struct ChaCha20<'a> {
 impl ChaCha20<'_> {
     /// XORs `data` with the start of the keystream, on several threads if it is large.
     #[inline]
-    pub fn apply_all(&self, data: Buffer<'_>) {
+    pub fn apply_all(&self, mut data: Buffer<'_>) {
         #[cfg(feature = "std")]
-        let plan = crate::threads::Plan::new(data.len());
+        let plan = crate::runtime::threads::Plan::new(data.len());
         #[cfg(feature = "std")]
         if let Some(piece_len) = plan.piece_len {
-            plan.map(data.pieces(piece_len), |(at, piece)| self.apply(at, piece));
+            plan.map(data.pieces(piece_len), |(at, mut piece)| {
+                piece.populate();
+                self.apply(at, &mut piece);
+            });
             return;
         }
-        self.apply(0, data);
+        data.populate();
+        self.apply(0, &mut data);
     }
 
     /// XORs `data` with the keystream from byte `position` on.
     #[inline]
-    pub fn apply(&self, position: usize, mut data: Buffer<'_>) {
+    pub fn apply(&self, position: usize, data: &mut Buffer<'_>) {
         let skip = position % BLOCK_LEN;
         if skip != 0 {
             let mut block = [0; BLOCK_LEN];
-            self.apply_blocks(position / BLOCK_LEN, (&mut block).into());
-            data.take(data.len().min(BLOCK_LEN - skip)).xor(&block[skip..]);
+            self.apply_blocks(position / BLOCK_LEN, &mut (&mut block).into());
+            data.xor(&block[skip..]);
         }
         self.apply_blocks(position.div_ceil(BLOCK_LEN), data);
     }
@@ -64,7 +68,7 @@ impl ChaCha20<'_> {
     }
 
     #[inline]
-    fn apply_blocks(&self, first: usize, mut data: Buffer<'_>) {
+    fn apply_blocks(&self, first: usize, data: &mut Buffer<'_>) {
         let mut counter = self.counter.wrapping_add(first as u64);
         let widest = self.backend.lanes() * BLOCK_LEN;
         while !data.is_empty() {
@@ -76,8 +80,7 @@ impl ChaCha20<'_> {
                 len -= len % widest;
             }
             let blocks = len.div_ceil(BLOCK_LEN);
-            let run = Run { cipher: self, counter, data: data.take(len) };
-            self.backend.run(blocks, run);
+            data.lend(len, |data| self.backend.run(blocks, Run { cipher: self, counter, data }));
             counter = counter.wrapping_add(blocks as u64);
         }
     }
@@ -119,7 +122,8 @@ impl Setup {
 fn hchacha20(backend: Backend, key: &[u32; 8], input: [u32; 4], subkey: &mut [u32; 8]) {
     let counter = u64::from(input[1]) << 32 | u64::from(input[0]);
     let mut block = [0; BLOCK_LEN];
-    ChaCha20 { backend, key, nonce: [input[2], input[3]], counter }.apply(0, (&mut block).into());
+    ChaCha20 { backend, key, nonce: [input[2], input[3]], counter }
+        .apply(0, &mut (&mut block).into());
     for i in 0..4 {
         subkey[i] = words::<4>(&block)[i].wrapping_sub(CONSTANTS[i]);
         subkey[4 + i] = words::<4>(&block[48..])[i].wrapping_sub(input[i]);
@@ -128,17 +132,17 @@ fn hchacha20(backend: Backend, key: &[u32; 8], input: [u32; 4], subkey: &mut [u3
 }
 
 /// Blocks whose counters share their high word.
-struct Run<'a> {
+struct Run<'a, 'b> {
     cipher: &'a ChaCha20<'a>,
     counter: u64,
-    data: Buffer<'a>,
+    data: Buffer<'b>,
 }
 
-impl Kernel for Run<'_> {
-    type Output = ();
+impl<'b> Kernel for Run<'_, 'b> {
+    type Output = Buffer<'b>;
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Buffer<'b> {
         let Self { cipher, counter, mut data } = self;
         let lanes = Row::<V, N>::LANES;
         let mut state = cipher.state::<V, N>(cpu, counter);
@@ -146,11 +150,12 @@ impl Kernel for Run<'_> {
             let keystream = Row::join(block(state));
             let keystream = keystream.as_flattened();
             if data.len() < lanes * BLOCK_LEN {
-                return xor(cpu, keystream, data);
+                xor(cpu, keystream, &mut data);
+                return data;
             }
-            xor(cpu, keystream, data.take(lanes * BLOCK_LEN));
+            xor_whole(cpu, keystream, &mut data);
             if data.is_empty() {
-                return;
+                return data;
             }
             state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
         }
@@ -198,16 +203,39 @@ fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N
     [a, b, c, d]
 }
 
-/// XORs `data`, which is no longer than `keystream`.
+/// XORs the next bytes of `data` with `keystream`, until either ends.
 #[inline(always)]
-pub(super) fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], mut data: Buffer<'_>) {
+pub(super) fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buffer<'_>) {
     for vector in keystream {
         if data.len() < V::BYTES {
             let mut bytes = [0; BLOCK_LEN];
             vector.store(&mut bytes);
-            return data.xor(&bytes);
+            return data.xor(&bytes[..V::BYTES]);
         }
-        let mut piece = data.take(V::BYTES);
-        vector.xor(V::load(cpu, piece.input())).store(piece.output());
+        xor_vector(cpu, *vector, data);
     }
+}
+
+/// Like [`xor`], for `data` that is no shorter than `keystream`.
+#[inline(always)]
+pub(super) fn xor_whole<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buffer<'_>) {
+    data.lend(
+        keystream.len() * V::BYTES,
+        #[inline(always)]
+        |mut row| {
+            for vector in keystream {
+                xor_vector(cpu, *vector, &mut row);
+            }
+            row
+        },
+    );
+}
+
+/// `bytes` exists only in the source: this compiles to a load, an XOR and a store.
+#[inline(always)]
+fn xor_vector<V: Vector>(cpu: V::Cpu, keystream: V, data: &mut Buffer<'_>) {
+    let bytes = &mut [0; BLOCK_LEN][..V::BYTES];
+    data.input().copy_to(bytes);
+    keystream.xor(V::load(cpu, bytes)).store(bytes);
+    data.push(bytes);
 }

@@ -1,8 +1,8 @@
 //! ChaCha20 on the vector units while the integer units run Poly1305 on the ciphertext so far.
 
-use super::chacha20::{ChaCha20, block_beside, xor};
+use super::chacha20::{ChaCha20, block_beside, xor_whole};
 use super::poly1305::{self, Poly1305};
-use crate::buffer::Buffer;
+use crate::runtime::foreign::Buffer;
 use crate::simd::{BLOCK_LEN, Kernel, MAX_LANES, Row, Vector};
 
 /// Wider rows make keystream faster than the integer units can authenticate it.
@@ -11,7 +11,8 @@ const MAX_WIDTH: usize = 8;
 /// The first and last rows overlap with nothing.
 const MIN_ROWS: usize = 3;
 
-/// Encrypts and authenticates as much of `data` as suits, takes that off, and returns its length.
+/// Encrypts and authenticates as much of `data` as suits, and returns that length. The output is
+/// private.
 ///
 /// `position` is a multiple of the block length. The counter's low word must not carry, which
 /// RFC 8439's limit on a message ensures.
@@ -30,7 +31,7 @@ pub(crate) fn encrypt(
     let len = rows * lanes * BLOCK_LEN;
     let counter = cipher.counter + (position / BLOCK_LEN) as u64;
     assert!(u64::from(counter as u32) + (rows * lanes) as u64 <= 1 << 32);
-    cipher.backend.run(MAX_LANES, Stitched { cipher, counter, data: data.take(len), mac });
+    data.lend(len, |data| cipher.backend.run(MAX_LANES, Stitched { cipher, counter, data, mac }));
     len
 }
 
@@ -42,11 +43,11 @@ struct Stitched<'a, 'b> {
     mac: &'a mut Poly1305,
 }
 
-impl Kernel for Stitched<'_, '_> {
-    type Output = ();
+impl<'b> Kernel for Stitched<'_, 'b> {
+    type Output = Buffer<'b>;
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Buffer<'b> {
         let Self { cipher, counter, mut data, mac } = self;
         let lanes = Row::<V, N>::LANES;
         // A tenth of a row, rounded.
@@ -65,12 +66,12 @@ impl Kernel for Stitched<'_, '_> {
                 },
             );
             horner.update_blocks(behind);
-            let mut row = data.take(lanes * BLOCK_LEN);
-            xor(cpu, Row::join(keystream).as_flattened(), row.reborrow());
-            behind = row.into_parts().1.as_chunks().0;
+            xor_whole(cpu, Row::join(keystream).as_flattened(), &mut data);
+            behind = data.last_private(lanes * BLOCK_LEN).as_chunks().0;
             state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
         }
         mac.horner = horner;
         mac.update_padded(behind.as_flattened());
+        data
     }
 }

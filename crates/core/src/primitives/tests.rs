@@ -11,7 +11,7 @@ use super::blake3::{CHUNK_LEN, Keyed};
 use super::chacha20::ChaCha20;
 use super::poly1305::Poly1305;
 use super::words;
-use crate::Backend;
+use crate::simd::Backend;
 
 const KEY: &[u8; 32] = b"a key with thirty-two bytes in!!";
 const NONCE: &[u8; 8] = b"a nonce.";
@@ -30,7 +30,7 @@ fn the_block_counter_carries_in_every_lane() {
             let cipher = ChaCha20 { backend, key: &words(KEY), nonce: words(NONCE), counter };
             for (start, end) in [(0, 2300), (7, 2300), (64, 250), (70, 100)] {
                 let mut data = vec![0; end - start];
-                cipher.apply(start, (&mut data).into());
+                cipher.apply(start, &mut (&mut data).into());
                 assert_eq!(data, expected[start..end], "{backend:?} from block {counter}");
             }
         }

@@ -23,7 +23,7 @@ pub(crate) trait Input: Send + Sized {
 #[inline]
 pub(crate) fn hash(keyed: Keyed<'_>, input: &mut impl Input) -> Cv {
     #[cfg(feature = "std")]
-    let plan = crate::threads::Plan::new(input.len());
+    let plan = crate::runtime::threads::Plan::new(input.len());
     #[cfg(feature = "std")]
     if let Some(piece_len) = plan.piece_len {
         // `piece_len` is a power of two, so each piece is a subtree.

@@ -3,8 +3,8 @@
 use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
-use super::row::byte_rotation;
-use super::{Block, Kernel, Vector, Vector64};
+use super::vector::byte_rotation;
+use super::vector::{Block, Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 8;
 
@@ -186,7 +186,7 @@ impl Vector64 for Ymm {
 
     #[inline(always)]
     fn load_halves(cpu: Avx2, bytes: &[u8]) -> [Self; 2] {
-        super::load_halves(cpu, bytes)
+        super::vector::load_halves(cpu, bytes)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
 use super::avx2::{Avx2, Ymm, align_frame};
-use super::{Block, Kernel, Vector, Vector64, pick};
+use super::vector::{Block, Kernel, Vector, Vector64, pick};
 
 pub(super) const LANES: usize = 16;
 
@@ -169,7 +169,7 @@ impl Vector64 for Zmm {
 
     #[inline(always)]
     fn load_halves(cpu: Avx512, bytes: &[u8]) -> [Self; 2] {
-        super::load_halves(cpu, bytes)
+        super::vector::load_halves(cpu, bytes)
     }
 
     #[inline(always)]

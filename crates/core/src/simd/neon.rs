@@ -3,8 +3,8 @@
 use core::arch::aarch64::*;
 use core::mem::transmute;
 
-use super::row::{byte_rotation, picked};
-use super::{Kernel, Vector, Vector64};
+use super::vector::{Kernel, Vector, Vector64};
+use super::vector::{byte_rotation, picked};
 
 pub(super) const LANES: usize = 4;
 
@@ -111,7 +111,7 @@ impl Vector64 for Quad {
 
     #[inline(always)]
     fn load_halves(cpu: (), bytes: &[u8]) -> [Self; 2] {
-        super::load_halves(cpu, bytes)
+        super::vector::load_halves(cpu, bytes)
     }
 
     #[inline(always)]

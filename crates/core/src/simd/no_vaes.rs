@@ -1,7 +1,7 @@
 //! Stands in for `vaes` on other architectures.
 
-use super::Backend;
-use crate::buffer::Buffer;
+use super::backend::Backend;
+use crate::runtime::foreign::Buffer;
 
 pub(crate) enum Key {}
 

@@ -4,8 +4,8 @@
 
 use wide::u32x4;
 
-use super::row::picked;
-use super::{Kernel, Vector, Vector64};
+use super::vector::picked;
+use super::vector::{Kernel, Vector, Vector64};
 
 pub(super) const LANES: usize = 4;
 

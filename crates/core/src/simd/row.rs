@@ -1,26 +1,7 @@
 //! One row of the 4 × 4 word matrix that ChaCha20 and BLAKE3 share, for several blocks at once.
 #![forbid(unsafe_code)]
 
-use super::{Block, Vector};
-
-/// The argument of `shuffle`: words `a` and `b` of the first operand, `c` and `d` of the second.
-pub(crate) const fn pick(a: i32, b: i32, c: i32, d: i32) -> i32 {
-    a | b << 2 | c << 4 | d << 6
-}
-
-/// The word that `PICK` puts in `position`.
-#[inline(always)]
-pub(super) const fn picked<const PICK: i32>(position: usize) -> usize {
-    (PICK as usize >> (2 * position)) & 3
-}
-
-/// The byte order that rotates every word right by `bytes`.
-#[inline(always)]
-#[allow(dead_code, reason = "the portable backend has no byte shuffle")]
-pub(super) const fn byte_rotation(bytes: u32) -> [u32; 4] {
-    let first = 0x0302_0100_u32.rotate_right(8 * bytes);
-    [first, first + 0x0404_0404, first + 0x0808_0808, first + 0x0c0c_0c0c]
-}
+use super::vector::{Block, Vector, pick, picked};
 
 /// Four words for each of `LANES` blocks, in `N` vectors, laid out in one of two ways.
 ///

@@ -9,8 +9,8 @@ use core::mem::transmute;
 use zeroize::Zeroize;
 
 use super::avx2::opaque;
-use super::{Backend, Isa};
-use crate::buffer::Buffer;
+use super::backend::{Backend, Isa};
+use crate::runtime::foreign::{Buffer, Source};
 
 /// The bytes taken at a time: eight registers of two blocks.
 const STEP: usize = 256;
@@ -73,7 +73,7 @@ impl Key {
     /// Adds `bytes`, padded to whole blocks, to `sum`.
     pub fn hash(&self, sum: u128, bytes: &[u8]) -> u128 {
         // SAFETY: `self` proves the features.
-        unsafe { self.hash_bytes(sum, bytes) }
+        unsafe { self.hash_bytes(sum, bytes.into()) }
     }
 
     /// What `sum` becomes after `blocks` more blocks of zeros.
@@ -147,39 +147,37 @@ impl Key {
         let mut sum = pair([sum, 0]);
 
         // AES and GHASH use different units, so each step does both. Encryption hashes one behind.
-        let mut behind: Option<&Step> = None;
+        let mut behind = None;
         while data.len() >= STEP {
-            let (input, output) = data.take(STEP).into_parts();
-            let output: &mut Step = output.try_into().expect("one step");
-            let input: &Step = input.map_or(&*output, |input| input.try_into().expect("one step"));
-            let keystream = match (DECRYPT, behind) {
+            let input = data.input().take(STEP);
+            let mut result = match (DECRYPT, behind) {
                 (true, _) => self.keystream::<ROUNDS, true>(&mut counters, input, &mut sum),
                 (_, Some(behind)) => {
                     self.keystream::<ROUNDS, true>(&mut counters, behind, &mut sum)
                 }
                 (_, None) => self.keystream::<ROUNDS, false>(&mut counters, input, &mut sum),
             };
-            let mut result = keystream;
             for (i, vector) in result.iter_mut().enumerate() {
                 *vector = _mm256_xor_si256(*vector, load(input, i));
             }
-            *output = bytes(result);
-            behind = Some(output);
+            data.push(&bytes(result));
+            behind = Some(data.last_written(STEP));
         }
         let mut sum = halves(sum)[0];
         if let Some(behind) = behind.filter(|_| !DECRYPT) {
             sum = self.hash_bytes(sum, behind);
         }
 
-        if !data.is_empty() {
+        let rest = data.len();
+        if rest != 0 {
             let keystream =
-                self.keystream::<ROUNDS, false>(&mut counters, &[0; STEP], &mut pair([0; 2]));
+                self.keystream::<ROUNDS, false>(&mut counters, data.input(), &mut pair([0; 2]));
             if DECRYPT {
                 sum = self.hash_bytes(sum, data.input());
             }
-            data.reborrow().xor(&bytes(keystream));
+            data.xor(&bytes(keystream));
             if !DECRYPT {
-                sum = self.hash_bytes(sum, data.output());
+                sum = self.hash_bytes(sum, data.last_written(rest));
             }
         }
         sum
@@ -191,7 +189,7 @@ impl Key {
     fn keystream<const ROUNDS: usize, const HASH: bool>(
         &self,
         counters: &mut __m256i,
-        step: &Step,
+        step: Source<'_>,
         sum: &mut __m256i,
     ) -> [__m256i; 8] {
         let key = |round: usize| pair([self.round_keys[round]; 2]);
@@ -219,10 +217,10 @@ impl Key {
     }
 
     #[target_feature(enable = "avx2,aes,pclmulqdq,vaes,vpclmulqdq")]
-    fn hash_bytes(&self, sum: u128, bytes: &[u8]) -> u128 {
-        let (steps, rest) = bytes.as_chunks();
+    fn hash_bytes(&self, sum: u128, mut rest: Source<'_>) -> u128 {
         let mut sum = pair([sum, 0]);
-        for step in steps {
+        while rest.len() >= STEP {
+            let step = rest.take(STEP);
             let mut product = Product::zero();
             for i in (0..8).rev() {
                 self.add_pair(&mut product, step, i, sum);
@@ -232,9 +230,9 @@ impl Key {
         if !rest.is_empty() {
             let mut product = Product::zero();
             let powers = &self.powers[16 - rest.len().div_ceil(16)..];
-            for (piece, &power) in rest.chunks(16).zip(powers) {
-                let mut block = [0; 16];
-                block[..piece.len()].copy_from_slice(piece);
+            for &power in powers {
+                let (piece, mut block) = (rest.take(rest.len().min(16)), [0; 16]);
+                piece.copy_to(&mut block[..piece.len()]);
                 product.add(
                     _mm256_xor_si256(pair([u128::from_be_bytes(block), 0]), sum),
                     pair([power, 0]),
@@ -250,7 +248,7 @@ impl Key {
     /// Adds two blocks of `step`, times their powers. The sum so far joins the first block.
     #[inline]
     #[target_feature(enable = "avx2,aes,pclmulqdq,vaes,vpclmulqdq")]
-    fn add_pair(&self, product: &mut Product, step: &Step, index: usize, sum: __m256i) {
+    fn add_pair(&self, product: &mut Product, step: Source<'_>, index: usize, sum: __m256i) {
         let blocks = reverse(load(step, index));
         let blocks = if index == 0 { _mm256_xor_si256(blocks, sum) } else { blocks };
         product.add(
@@ -330,9 +328,9 @@ fn reverse(blocks: __m256i) -> __m256i {
 }
 
 #[inline(always)]
-fn load(step: &Step, index: usize) -> __m256i {
+fn load(step: Source<'_>, index: usize) -> __m256i {
     // SAFETY: both types are 32 plain bytes.
-    unsafe { transmute::<[u8; 32], __m256i>(step.as_chunks().0[index]) }
+    unsafe { transmute::<[u8; 32], __m256i>(step.read(32 * index)) }
 }
 
 #[inline(always)]

@@ -32,7 +32,7 @@ fn every_way_of_calling_gives_the_same_bytes() {
                 assert_eq!(cipher.decrypt_in_place(nonce, &mut buffer, b"aad").unwrap(), len);
                 assert!(buffer[..len] == plaintext);
 
-                for source in [|bytes| Source::from(bytes), Source::volatile] as [fn(_) -> _; 2] {
+                for source in crate::SOURCES {
                     let mut out = vec![1; message.len()];
                     cipher.encrypt_into(nonce, source(&plaintext), b"aad", &mut out).unwrap();
                     assert!(out == message);
@@ -81,19 +81,48 @@ fn a_change_anywhere_in_a_large_message_is_refused() {
 #[test]
 fn a_failed_decryption_zeroes_the_output() {
     for_each(|cipher, nonce| {
-        let mut message = cipher.encrypt(nonce, &[7; 100], b"").unwrap();
-        for source in [Source::from(&message), Source::volatile(&message)] {
+        let message = cipher.encrypt(nonce, &[7; 100], b"").unwrap();
+        for source in [Source::from(&message), crate::shared(&message)] {
             let mut out = [1; 101];
             assert!(cipher.decrypt_into(nonce, source, b"other", &mut out).is_err());
             assert_eq!((&out[..100], out[100]), (&[0; 100][..], 1));
         }
         let mut out = [1; 100];
-        let unchecked = cipher.begin_decrypt(nonce, Source::volatile(&message), b"other").unwrap();
+        let unchecked = cipher.begin_decrypt(nonce, crate::shared(&message), b"other").unwrap();
         assert!(unchecked.finish_into(&mut out).is_err());
         assert_eq!(out, [0; 100]);
+    });
+}
 
-        assert!(cipher.decrypt_in_place(nonce, &mut message, b"other").is_err());
-        assert_eq!(message[..100], [0; 100]);
+#[test]
+fn a_failed_decryption_in_place_keeps_the_ciphertext_or_says_that_it_is_gone() {
+    with_threads(2, || {
+        for_each(|cipher, nonce| {
+            for len in [0, 100, 5000, 600_000] {
+                let message = cipher.encrypt(nonce, &vec![7; len], b"").unwrap();
+                let mut buffer = message.clone();
+                match cipher.decrypt_in_place(nonce, &mut buffer, b"other") {
+                    Err(Error::Decryption) => assert!(buffer == message),
+                    Err(Error::Overwritten) => {
+                        assert!(cipher.algorithm().name().starts_with("aes"));
+                        assert!(buffer[..len] == vec![0; len]);
+                    }
+                    other => panic!("{other:?}"),
+                }
+            }
+        });
+    });
+}
+
+#[test]
+fn open_into_gives_what_open_does() {
+    for_each(|cipher, nonce| {
+        let sealed = [nonce, &cipher.encrypt(nonce, b"text", b"aad").unwrap()].concat();
+        let mut out = [1; 5];
+        assert_eq!(cipher.open_into(&sealed, b"aad", &mut out).unwrap(), 4);
+        assert_eq!(&out, b"text\x01");
+        assert!(cipher.open_into(&sealed, b"", &mut out).is_err());
+        assert_eq!(out, [0, 0, 0, 0, 1]);
     });
 }
 

@@ -88,9 +88,10 @@ fn ciphers_stay_within_their_buffers() {
                 let aads = (0..=1100).map(|aad_len| (600, aad_len));
                 for (len, aad_len) in lengths().map(|len| (len, 0)).chain(aads) {
                     let (input, output) = (input.slice(len), output.slice(len));
-                    let (aad, data) = (aad.slice(aad_len), Buffer::new(&*input, output).unwrap());
+                    let (aad, data) =
+                        (aad.slice(aad_len), Buffer::new(&*input, &mut *output).unwrap());
                     tag.copy_from_slice(&cipher.encrypt_detached(nonce, data, aad).unwrap());
-                    let data = Buffer::new(&*output, input).unwrap();
+                    let data = Buffer::new(&*output, &mut *input).unwrap();
                     cipher.decrypt_detached(nonce, data, tag, aad).unwrap();
                     cipher.decrypt_detached(nonce, &mut *output, tag, aad).unwrap();
                     assert!(input == output);
@@ -112,7 +113,7 @@ fn batches_stay_within_each_message() {
         let item = |(input, output): (&'a mut Fenced, &'a mut Fenced)| Item {
             input: (&*input.slice(input_len)).into(),
             aad,
-            output: output.slice(output_len),
+            output: output.slice(output_len).into(),
         };
         inputs.iter_mut().zip(outputs).map(item).collect()
     }
@@ -136,7 +137,7 @@ fn hazmat_stays_within_its_buffers() {
         for len in lengths() {
             let (key, nonce) = (key.slice(32), nonce.slice([8, 12, 24][len % 3]));
             let (input, output) = (input.slice(len), output.slice(len));
-            hazmat::chacha20(key, nonce, 1, Buffer::new(&*input, output).unwrap()).unwrap();
+            hazmat::chacha20(key, nonce, 1, Buffer::new(&*input, &mut *output).unwrap()).unwrap();
             black_box(hazmat::poly1305(key, output).unwrap());
             hazmat::chacha20(key, nonce, 1, &mut *output).unwrap();
             assert!(input == output);

@@ -80,3 +80,10 @@ fn an_option_that_does_not_fit_is_named() {
         assert_eq!(Hasher::new(function, &options).unwrap_err().to_string(), message);
     }
 }
+
+#[test]
+fn a_hasher_is_a_writer() {
+    let mut hasher = Hasher::new(Function::Blake3, &Options::default()).unwrap();
+    std::io::copy(&mut &b"text"[..], &mut hasher).unwrap();
+    assert_eq!(hasher.finalize().unwrap(), blake3::hash(b"text").as_bytes());
+}

@@ -1,9 +1,7 @@
 //! Key text and key rotation.
 
 use bech32::{Bech32m, Hrp};
-use chacha20blake3::{
-    Algorithm, Cipher, Error, ErrorKind, Keyring, Sealer, decode_key, encode_key,
-};
+use chacha20blake3::{Algorithm, Cipher, Error, ErrorKind, Keyring, decode_key, encode_key};
 use fastrand::Rng;
 
 use crate::random;
@@ -110,11 +108,17 @@ fn a_keyring_refuses_a_bad_configuration() {
 }
 
 #[test]
-fn a_sealer_seals_as_its_cipher_or_keyring_does() {
-    let cipher = Cipher::new(&[7; 32]).unwrap();
-    let (ring, mut out) = (Keyring::new([(1, &[7; 32][..])], 1).unwrap(), [0; 99]);
-    assert_eq!(Sealer::Cipher(&cipher).seal_into(b"text", b"aad", &mut out).unwrap(), 60);
-    assert_eq!(cipher.open(&out[..60], b"aad").unwrap(), b"text");
-    assert_eq!(Sealer::Keyring(&ring).seal_into(b"text", b"aad", &mut out).unwrap(), 64);
-    assert_eq!(ring.open(&out[..64], b"aad").unwrap(), b"text");
+fn a_keyring_seals_and_opens_into_a_buffer() {
+    let key = chacha20blake3::Key::new(&[7; 32]).unwrap();
+    let (ring, mut sealed, mut text) =
+        (Keyring::new([(1, key.as_ref())], 1).unwrap(), [0; 99], [0; 4]);
+    assert_eq!(ring.seal_into(b"text", b"aad", &mut sealed).unwrap(), 64);
+    assert_eq!(ring.open_into(&sealed[..64], b"aad", &mut text).unwrap(), 4);
+    assert_eq!(&text, b"text");
+}
+
+#[test]
+fn no_key_is_derived_from_nothing() {
+    let error = chacha20blake3::derive_key("context", b"", 32).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Argument);
 }

@@ -11,9 +11,11 @@ mod keys;
 mod pinned;
 mod process;
 mod reference;
+#[cfg(feature = "rustcrypto")]
+mod rustcrypto;
+mod shared;
 mod standard;
 mod stream;
-mod volatile;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -29,7 +31,15 @@ fn random(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
 fn with_threads(count: usize, body: impl FnOnce()) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    // A change of count makes the pool forget that its workers were too busy to help.
-    chacha20blake3::set_threads(1).and_then(|()| chacha20blake3::set_threads(count)).unwrap();
+    chacha20blake3::set_threads(count).unwrap();
     body();
 }
+
+/// `bytes`, treated as a binding's buffer that other threads could change.
+#[allow(unsafe_code)]
+fn shared(bytes: &[u8]) -> chacha20blake3::Source<'_> {
+    // SAFETY: the slice keeps them readable.
+    unsafe { chacha20blake3::Source::shared(bytes.as_ptr(), bytes.len()) }
+}
+
+const SOURCES: [fn(&[u8]) -> chacha20blake3::Source<'_>; 2] = [|bytes| bytes.into(), shared];

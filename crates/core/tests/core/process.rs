@@ -60,3 +60,19 @@ fn a_child_does_large_work_after_its_parent_has() {
         assert!(holds_in_child(|| cipher.open(&sealed, b"").unwrap() == plaintext && has_worker()));
     });
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[cfg_attr(target_arch = "aarch64", ignore = "qemu-user cannot start a thread after a fork")]
+fn idle_workers_end_before_a_fork_and_come_back_after_it() {
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    let large_call = || Cipher::new(&[1; 32]).unwrap().seal(&vec![3; 1 << 20], b"").is_ok();
+    // In a child, so that no other test's threads are counted.
+    with_threads(3, || {
+        assert!(holds_in_child(|| {
+            (0..20).all(|_| {
+                large_call() && threads() == 3 && holds_in_child(|| true) && threads() == 1
+            })
+        }));
+    });
+}

@@ -73,8 +73,8 @@ fn cipher(scene: &mut Scene, algorithm: Algorithm) {
     let nonce = &NONCE[..cipher.nonce_size()];
     for len in [100, LARGE] {
         let message = Zeroizing::new(cipher.encrypt(nonce, &text[..len], b"").unwrap());
-        cipher.decrypt_into(nonce, &*message, b"other", opened).unwrap_err();
-        cipher.decrypt_into(nonce, &*message, b"", opened).unwrap();
+        cipher.decrypt_into(nonce, &*message, b"other", &mut *opened).unwrap_err();
+        cipher.decrypt_into(nonce, &*message, b"", &mut *opened).unwrap();
     }
 }
 

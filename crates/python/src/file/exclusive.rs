@@ -1,82 +1,142 @@
-//! One caller at a time, and an error wherever waiting would never end.
+//! One call at a time, and an error wherever waiting would never end.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, TryLockError};
-use std::{mem, process, ptr};
+use std::ptr;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::time::Duration;
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use bridge::Process;
+use chacha20blake3::file::FileError;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
-/// The state of an open file. Its holder may run Python code, and may detach from the interpreter.
+use crate::call;
+
+/// The state of an open file.
+///
+/// The mutex is held for one step, during which no Python code runs. A thread's *turn* lasts for
+/// all the steps of a call.
 pub(super) struct Exclusive<T> {
+    slot: Mutex<Slot<T>>,
+    turn_ended: Condvar,
+    owner: Process,
+}
+
+struct Slot<T> {
     /// `None` once closed.
-    state: Mutex<Option<T>>,
-    /// The holder's [`this_thread`], or 0. A thread only ever looks for its own mark.
-    holder: AtomicUsize,
-    process: u32,
+    state: Option<T>,
+    turn: Option<Turn>,
+    waiting: usize,
 }
 
-fn this_thread() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| ptr::from_ref(mark).addr())
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Turn {
+    process: Process,
+    thread: usize,
 }
 
-impl<T> Exclusive<T> {
+impl Turn {
+    fn mine() -> Self {
+        thread_local!(static MARK: u8 = const { 0 });
+        Self { process: Process::current(), thread: MARK.with(|mark| ptr::from_ref(mark).addr()) }
+    }
+}
+
+fn inherited() -> PyErr {
+    PyRuntimeError::new_err("this file was inherited through fork while in use; open it again")
+}
+
+impl<T: Send> Exclusive<T> {
     pub fn new(state: T) -> Self {
-        Self { state: Mutex::new(Some(state)), holder: AtomicUsize::new(0), process: process::id() }
+        let slot = Slot { state: Some(state), turn: None, waiting: 0 }.into();
+        Self { slot, turn_ended: Condvar::new(), owner: Process::current() }
     }
 
-    /// Whether this process got the file through `fork`.
-    pub fn is_inherited(&self) -> bool {
-        process::id() != self.process
-    }
-
-    /// Does `work` on an open file.
+    /// Does one step on an open file.
     #[inline]
     pub fn with<R>(&self, py: Python<'_>, work: impl FnOnce(&mut T) -> PyResult<R>) -> PyResult<R> {
-        self.lock(py, |state| match state {
+        match &mut self.lock(py)?.state {
             Some(state) => work(state),
-            None => Err(PyValueError::new_err("I/O operation on closed file")),
-        })
+            None => Err(call::exception(FileError::Closed.into())),
+        }
     }
 
-    /// Gives the state, if the file is open, to `work`. Other callers wait until that is done.
-    pub fn close(&self, py: Python<'_>, work: impl FnOnce(T) -> PyResult<()>) -> PyResult<()> {
-        self.lock(py, |state| state.take().map_or(Ok(()), work))
-    }
-
-    /// Closes a file that is being dropped, without running its destructor.
-    pub fn forget(&mut self) {
-        mem::forget(self.state.get_mut().unwrap_or_else(PoisonError::into_inner).take());
-    }
-
+    /// Like [`Self::with`], but it gives `None` rather than wait or fail.
     #[inline]
-    fn lock<R>(
+    pub fn if_free<R>(
+        &self,
+        work: impl FnOnce(&mut T) -> PyResult<Option<R>>,
+    ) -> PyResult<Option<R>> {
+        self.slot
+            .try_lock()
+            .ok()
+            .and_then(|mut slot| slot.state.as_mut().map(work))
+            .unwrap_or(Ok(None))
+    }
+
+    /// Takes the state away, unless that has been done or a `fork` has left it locked.
+    pub fn close(&self, py: Python<'_>) -> Option<T> {
+        self.lock(py).ok()?.state.take()
+    }
+
+    /// Waits for this thread's turn, and starts it with `begin`.
+    pub fn enter(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&mut Option<T>) -> PyResult<R>,
-    ) -> PyResult<R> {
-        let thread = this_thread();
-        let refuse = |reason: &'static str| Err(PyRuntimeError::new_err(reason));
-        // The core's own latch remembers a panic, so a poisoned lock adds nothing.
-        let mut state = match self.state.try_lock() {
-            Ok(state) => state,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) if self.holder.load(Relaxed) == thread => {
-                return refuse("reentrant call on an encrypted file");
+        begin: impl FnOnce(&mut T) -> chacha20blake3::Result<()>,
+    ) -> PyResult<()> {
+        let mine = Turn::mine();
+        loop {
+            let mut slot = self.lock(py)?;
+            match slot.turn {
+                None => {
+                    let state = slot.state.as_mut().ok_or(FileError::Closed.into());
+                    call::quick(|| state.and_then(begin))?;
+                    slot.turn = Some(mine);
+                    return Ok(());
+                }
+                Some(turn) if turn.process != mine.process => return Err(inherited()),
+                Some(turn) if turn == mine => {
+                    return Err(PyRuntimeError::new_err("reentrant call on an encrypted file"));
+                }
+                Some(_) => drop(slot),
             }
+            py.detach(|| self.wait_briefly());
+            py.check_signals()?;
+        }
+    }
+
+    /// Ends this thread's turn with `end`.
+    pub fn leave(&self, py: Python<'_>, end: impl FnOnce(&mut T)) -> PyResult<()> {
+        let mut slot = self.lock(py)?;
+        slot.turn = None;
+        if slot.waiting != 0 {
+            self.turn_ended.notify_one();
+        }
+        slot.state.as_mut().map(end);
+        Ok(())
+    }
+
+    fn wait_briefly(&self) {
+        let mut slot = self.slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if slot.turn.is_some() {
+            slot.waiting += 1;
+            let waited = self.turn_ended.wait_timeout(slot, Duration::from_millis(20));
+            waited.unwrap_or_else(PoisonError::into_inner).0.waiting -= 1;
+        }
+    }
+
+    /// The core remembers a panic, so a poisoned lock adds nothing.
+    #[inline]
+    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Slot<T>>> {
+        match self.slot.try_lock() {
+            Ok(slot) => Ok(slot),
+            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
             // The holder may be a thread of the parent, which does not exist here.
-            Err(TryLockError::WouldBlock) if self.is_inherited() => {
-                return refuse("this file was inherited through fork while in use; open it again");
-            }
+            Err(TryLockError::WouldBlock) if self.owner != Process::current() => Err(inherited()),
             Err(TryLockError::WouldBlock) => {
-                self.state.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+                Ok(self.slot.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner))
             }
-        };
-        self.holder.store(thread, Relaxed);
-        let result = work(&mut state);
-        self.holder.store(0, Relaxed);
-        result
+        }
     }
 }

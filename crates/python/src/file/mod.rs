@@ -1,8 +1,9 @@
-//! Encrypted files. `python/chacha20blake3/_io.py` makes `io` objects of the reader and writer.
+//! Encrypted files. `python/chacha20blake3` drives these step by step, and does all the I/O on file
+//! objects itself.
 
-mod ends;
 mod exclusive;
 pub(crate) mod job;
 pub(crate) mod output;
 pub(crate) mod reader;
+mod unsealed;
 pub(crate) mod writer;

@@ -1,105 +1,115 @@
 //! The native half of a file that is open for writing.
 
-use std::io::Write;
-
-use chacha20blake3::Error;
-use chacha20blake3::file::{self, Existing, FileError};
+use bridge::file;
+use chacha20blake3::Result;
+use chacha20blake3::file::{Existing, WriterState};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
-use super::ends::Sink;
 use super::exclusive::Exclusive;
+use super::unsealed::Unsealed;
 use crate::call;
-use crate::memory::Input;
+use crate::convert::FilePath;
+use crate::interpreter::{Input, copy_to_bytes};
 use crate::secrets::Lock;
 
-/// A write that starts no new chunk is only a copy, and keeps the GIL.
-const CHUNK_SIZE: u64 = 64 << 10;
-
-/// Encrypts to a path or a file object. Only `finish` makes the file whole.
+/// Encrypts to a path, or returns the ciphertext. A `with` block is one call of several steps.
 #[pyclass(frozen, module = "chacha20blake3._native")]
-pub(crate) struct Writer(Exclusive<State>);
-
-struct State {
-    writer: file::Writer<Sink>,
-    position: u64,
-    /// Set while a call is under way, so it stays set if a signal cuts a write short.
-    failed: bool,
-}
-
-impl State {
-    fn guard(&mut self, work: impl FnOnce(&mut Self) -> PyResult<()>) -> PyResult<()> {
-        self.check()?;
-        self.failed = true;
-        work(self).map(|()| self.failed = false)
-    }
-
-    fn check(&self) -> PyResult<()> {
-        if self.failed { Err(call::exception(FileError::Failed.into())) } else { Ok(()) }
-    }
-
-    fn write_all(&mut self, py: Python<'_>, mut data: &[u8]) -> PyResult<()> {
-        loop {
-            let room = self.position.next_multiple_of(CHUNK_SIZE) - self.position;
-            let write = || Ok(self.writer.write(data)?);
-            let len =
-                if data.len() as u64 <= room { call::quick(write) } else { call::slow(py, write) }?;
-            (self.position, data) = (self.position + len as u64, &data[len..]);
-            if data.is_empty() {
-                return Ok(());
-            }
-            py.check_signals()?;
-        }
-    }
-}
+pub(crate) struct Writer(Exclusive<(file::Writer, Option<Unsealed>)>);
 
 impl Writer {
-    /// Even a flush in a child would repeat bytes that the parent has buffered.
-    fn check_not_inherited(&self) -> PyResult<()> {
-        if self.0.is_inherited() { Err(call::exception(Error::Forked)) } else { Ok(()) }
+    /// Does `work`, and returns what it returned and the ciphertext that no path has taken.
+    fn step<'py, T: Send>(
+        &self,
+        py: Python<'py>,
+        work: impl FnOnce(&mut file::Writer) -> Result<T> + Send,
+    ) -> PyResult<(T, Bound<'py, PyBytes>)> {
+        self.0.with(py, |(writer, _)| {
+            let result = call::slow(py, || {
+                work(writer).and_then(|result| writer.deliver().map(|()| result))
+            })?;
+            Ok((result, copy_to_bytes(py, if writer.has_path() { b"" } else { writer.output() })?))
+        })
     }
 }
 
 #[pymethods]
 impl Writer {
     #[new]
-    fn new(file: &Bound<'_, PyAny>, lock: &Lock, exclusive: bool) -> PyResult<Self> {
-        let sink = Sink::new(file, if exclusive { Existing::Keep } else { Existing::Replace })?;
-        let writer = call::slow(file.py(), || file::Writer::new(sink, &lock.0))?;
-        Ok(Self(Exclusive::new(State { writer, position: 0, failed: false })))
+    fn new(py: Python<'_>, path: Option<FilePath>, lock: &Lock, exclusive: bool) -> PyResult<Self> {
+        let existing = if exclusive { Existing::Keep } else { Existing::Replace };
+        let path = path.as_ref().map(|path| (&*path.0, existing));
+        let writer = call::slow(py, || file::Writer::new(&lock.0, path))?;
+        Ok(Self(Exclusive::new((writer, Some(Unsealed::new())))))
     }
 
-    fn write(&self, py: Python<'_>, data: Input<'_>) -> PyResult<usize> {
-        self.0.with(py, |state| state.guard(|state| state.write_all(py, &data)))?;
-        Ok(data.len())
-    }
-
-    fn flush(&self, py: Python<'_>) -> PyResult<()> {
-        self.check_not_inherited()?;
-        self.0.with(py, |state| state.guard(|state| call::slow(py, || Ok(state.writer.flush()?))))
-    }
-
-    fn tell(&self, py: Python<'_>) -> PyResult<u64> {
-        self.0.with(py, |state| Ok(state.position))
-    }
-
-    fn finish(&self, py: Python<'_>) -> PyResult<()> {
-        self.check_not_inherited()?;
-        self.0.close(py, |state| {
-            state.check()?;
-            call::slow(py, || state.writer.finish()?.commit())
+    /// Take `data` and return its length, or None if that needs a call.
+    fn try_write(&self, data: Input<'_>) -> PyResult<Option<usize>> {
+        let data = data.source();
+        self.0.if_free(|(writer, _)| {
+            Ok(call::quick(|| writer.try_write(data))?.then_some(data.len()))
         })
     }
 
-    fn abort(&self, py: Python<'_>) -> PyResult<()> {
-        if self.0.is_inherited() { Ok(()) } else { self.0.close(py, |_| Ok(())) }
+    fn __enter__(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.enter(py, |(writer, _)| writer.begin())
     }
-}
 
-impl Drop for Writer {
-    fn drop(&mut self) {
-        // A child must not remove its parent's temporary file.
-        if self.0.is_inherited() {
-            self.0.forget();
-        }
+    fn __exit__(
+        &self,
+        py: Python<'_>,
+        kind: Option<&Bound<'_, PyAny>>,
+        _error: &Bound<'_, PyAny>,
+        _traceback: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        self.0.leave(py, |(writer, unsealed)| {
+            if kind.is_none() {
+                writer.end()
+            } else {
+                writer.fail()
+            }
+            unsealed.take_if(|_| writer.state() != WriterState::Open);
+        })
+    }
+
+    /// Encrypt a piece of `data` from `offset` on. Return the offset after it, and the ciphertext.
+    fn write<'py>(
+        &self,
+        py: Python<'py>,
+        data: Input<'_>,
+        offset: usize,
+    ) -> PyResult<(usize, Bound<'py, PyBytes>)> {
+        let data = data.source();
+        self.step(py, |writer| writer.write(data, offset))
+    }
+
+    /// Return the rest of the ciphertext.
+    fn finish<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(self.step(py, file::Writer::finish)?.1)
+    }
+
+    fn flush(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.with(py, |(writer, _)| call::slow(py, || writer.flush()))
+    }
+
+    fn commit(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.with(py, |(writer, _)| call::slow(py, || writer.commit()))
+    }
+
+    fn is_sealed(&self, py: Python<'_>) -> bool {
+        self.0.with(py, |(writer, _)| Ok(writer.state() == WriterState::Sealed)).unwrap_or(false)
+    }
+
+    fn tell(&self, py: Python<'_>) -> PyResult<u64> {
+        self.0.with(py, |(writer, _)| Ok(writer.position()))
+    }
+
+    /// Return whether that loses a file which this process could have sealed.
+    fn abort(&self, py: Python<'_>) -> bool {
+        let abort = |(writer, unsealed): &mut (file::Writer, Option<Unsealed>)| {
+            *unsealed = None;
+            Ok(writer.abort())
+        };
+        self.0.with(py, abort).unwrap_or(false)
     }
 }

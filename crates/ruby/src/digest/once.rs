@@ -180,7 +180,7 @@ impl Request {
         })?;
         let digest = &mut space[..len << u32::from(hex)];
         if hex {
-            hash::spread_hex(digest);
+            bridge::spread_hex(digest);
         }
         let result = convert(digest);
         zeroize::zeroize_bytes(&mut space);

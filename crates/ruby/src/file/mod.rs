@@ -1,10 +1,10 @@
-//! Encrypted files: whole jobs, and the native halves of `Writer` and `Reader`.
+//! Encrypted files. `ruby/lib` drives these step by step, and does all the I/O on IO objects itself.
 
 mod exclusive;
 mod job;
+mod keywords;
+mod output;
 mod reader;
-mod secrets;
-mod source;
 mod writer;
 
 use magnus::prelude::*;
@@ -12,7 +12,8 @@ use magnus::{Error, RModule, Ruby};
 
 pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     let native = module.define_module("Native")?;
-    job::init(native)?;
+    job::init(ruby, native)?;
+    output::init(ruby, native)?;
     writer::init(ruby, native)?;
     reader::init(ruby, native)
 }

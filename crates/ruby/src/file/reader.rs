@@ -1,234 +1,286 @@
-//! `ChaCha20Blake3::Native::Reader`.
+//! `ChaCha20Blake3::Native::Reader`. See `bridge::file` for the order of its steps.
 
-use std::io::{self, BufRead, Seek, SeekFrom, Write};
+use std::cell::Cell;
+use std::path::PathBuf;
 
-use chacha20blake3::file::{self, Header, Unlock};
-use magnus::encoding::Index;
+use bridge::file::{self, Goal, chomped, line_len};
+use chacha20blake3::file::Unlock;
+use magnus::encoding::{EncodingCapable, Index};
 use magnus::prelude::*;
-use magnus::typed_data::Obj;
-use magnus::value::Opaque;
-use magnus::{
-    DataTypeFunctions, Error, Mutex, RModule, RString, Ruby, TypedData, Value, function, gc, method,
-};
+use magnus::{DataTypeFunctions, Error, RModule, RString, Ruby, TypedData, function, method};
 
 use super::exclusive::Exclusive;
-use super::secrets::Secrets;
-use super::source::Source;
+use super::keywords::Checked;
 use crate::error;
+use crate::opening;
 use crate::vm::{self, Receiver};
 
 #[derive(TypedData)]
-#[magnus(class = "ChaCha20Blake3::Native::Reader", free_immediately, mark)]
+#[magnus(class = "ChaCha20Blake3::Native::Reader", free_immediately, size)]
 struct Reader {
-    state: Exclusive<State>,
-    /// Pins the object that `Source::Io` refers to.
-    origin: Opaque<Value>,
+    state: Exclusive<file::Reader>,
+    has_passphrase: bool,
     encoding: Index,
+    lineno: Cell<i64>,
 }
 
 impl DataTypeFunctions for Reader {
-    fn mark(&self, marker: &gc::Marker) {
-        self.state.mark(marker);
-        marker.mark(self.origin);
+    fn size(&self) -> usize {
+        self.state.size()
     }
-}
-
-struct State {
-    core: file::Reader<Source>,
-    /// A copy of the current call's separator, kept to spare each line an allocation.
-    separator: Vec<u8>,
-    lineno: i64,
-    /// Before this position, `core.fill` has plaintext at hand and does not touch the source.
-    buffered_to: u64,
 }
 
 type This = Receiver<Reader>;
 
+/// `nil` when a step is done, or else where and how much to read for `feed`.
+type Request = Option<(Option<u64>, usize)>;
+
 pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let class = native.define_class("Reader", ruby.class_object())?;
-    class.define_singleton_method("new", function!(new, 4))?;
-    class.define_method("read", method!(read, 3))?;
-    class.define_method("line", method!(line, 3))?;
-    class.define_method("peek", method!(peek, 0))?;
-    class.define_method("seek", method!(seek, 2))?;
-    class.define_method("pos", method!(position, 0))?;
-    class.define_method("size", method!(size, 0))?;
-    class.define_method("lineno", method!(lineno, 0))?;
-    class.define_method("lineno=", method!(set_lineno, 1))?;
-    class.define_method("close", method!(|this: This| this.state.close(), 0))?;
+    class.define_singleton_method("new", function!(new, 3))?;
+    class.define_method("try_read", method!(try_read, 3))?;
+    class.define_method("try_line", method!(try_line, 2))?;
+    class.define_method(
+        "try_peek",
+        method!(|this: This| this.state.if_free(|reader| reader.at_hand().first().copied()), 0),
+    )?;
+    class.define_method(
+        "begin_call",
+        method!(|ruby: &Ruby, this: This| this.quick(ruby, file::Reader::begin), 0),
+    )?;
+    class.define_method("end_call", method!(end_call, 0))?;
+    class.define_method("fail_call", method!(fail_call, 0))?;
+    class.define_method(
+        "open",
+        method!(|ruby: &Ruby, this: This| this.step(ruby, Goal::Header), 0),
+    )?;
+    class.define_method("fill", method!(fill, 1))?;
+    class.define_method(
+        "find_size",
+        method!(|ruby: &Ruby, this: This| this.step(ruby, Goal::Size), 0),
+    )?;
+    class.define_method("feed", method!(feed, 1))?;
+    class.define_method("take", method!(take, 3))?;
+    class.define_method("finish_line", method!(finish_line, 4))?;
+    class.define_method(
+        "peek",
+        method!(
+            |ruby: &Ruby, this: This| this
+                .quick(ruby, |reader| Ok(reader.plaintext().first().copied())),
+            0
+        ),
+    )?;
+    class.define_method(
+        "needs_measuring?",
+        method!(
+            |ruby: &Ruby, this: This| this.quick(ruby, |reader| Ok(reader.needs_measuring())),
+            0
+        ),
+    )?;
+    class.define_method(
+        "measured",
+        method!(
+            |ruby: &Ruby, this: This, here: u64, end: u64| this
+                .quick(ruby, |reader| reader.measured(here, end)),
+            2
+        ),
+    )?;
+    class.define_method(
+        "seek",
+        method!(
+            |ruby: &Ruby, this: This, offset: i64, whence: i32| this
+                .quick(ruby, |reader| reader.seek(offset, whence)),
+            2
+        ),
+    )?;
+    class.define_method(
+        "pos",
+        method!(|ruby: &Ruby, this: This| this.quick(ruby, |reader| Ok(reader.position())), 0),
+    )?;
+    class.define_method(
+        "size",
+        method!(|ruby: &Ruby, this: This| this.quick(ruby, |reader| Ok(reader.size())), 0),
+    )?;
+    class.define_method("lineno", method!(|this: This| this.lineno.get(), 0))?;
+    class.define_method(
+        "lineno=",
+        method!(|this: This, lineno: i32| this.lineno.set(lineno.into()), 1),
+    )?;
+    class.define_method(
+        "close",
+        method!(|ruby: &Ruby, this: This| drop(this.state.close(ruby)), 0),
+    )?;
     class.define_method("closed?", method!(|this: This| this.state.is_closed(), 0))?;
+    class.define_singleton_method(
+        "empty",
+        function!(|buffer: RString| vm::empty(buffer).map(|()| buffer), 1),
+    )?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Reader::class(ruby);
     Ok(())
 }
 
-fn new(
-    ruby: &Ruby,
-    origin: Value,
-    unlock: Secrets<Unlock>,
-    encoding: Index,
-    mutex: Mutex,
-) -> Result<Obj<Reader>, Error> {
-    let mut source = Source::new(ruby, origin)?;
-    let header = error::call(ruby, || Header::read(&mut source))?;
-    let core = unlock.apply(ruby, |unlock| file::Reader::after_header(source, &header, &unlock))?;
-    let state =
-        Exclusive::new(mutex, State { core, separator: Vec::new(), lineno: 0, buffered_to: 0 });
-    Ok(ruby.obj_wrap(Reader { state, origin: origin.into(), encoding }))
+impl Reader {
+    fn quick<T>(
+        &self,
+        ruby: &Ruby,
+        work: impl FnOnce(&mut file::Reader) -> error::CoreResult<T>,
+    ) -> Result<T, Error> {
+        self.state.with(ruby, |reader| error::call(ruby, || work(reader)))
+    }
+
+    fn step(&self, ruby: &Ruby, goal: Goal) -> Result<Request, Error> {
+        bridge::reserve_stack();
+        let request = self.state.with(ruby, |reader| match goal {
+            Goal::Plaintext(_) if !reader.plaintext().is_empty() => Ok(None),
+            Goal::Header if self.has_passphrase => vm::without_gvl(ruby, || reader.step(goal)),
+            _ if reader.has_path() => vm::without_gvl(ruby, || reader.step(goal)),
+            _ => error::call(ruby, || reader.step(goal)),
+        })?;
+        Ok(request.map(|request| (request.offset, request.len)))
+    }
+
+    /// Moves past `len` bytes that were copied at `position`, unless another thread has moved since.
+    ///
+    /// Ruby takes interrupts as a method returns, and its result is then lost. Taking them first
+    /// means that the bytes are still there to be read again.
+    #[inline]
+    fn hand_out(&self, ruby: &Ruby, position: u64, len: usize) -> bool {
+        vm::take_interrupts(ruby);
+        let consume = |reader: &mut file::Reader| {
+            (reader.position() == position && reader.at_hand().len() >= len)
+                .then(|| reader.consume(len))
+        };
+        self.state.if_free(consume).is_some()
+    }
 }
 
-/// Replaces the bytes of `out` with up to `limit` more. If `partial`, it waits for only the first.
-fn read(
+fn new(
+    ruby: &Ruby,
+    path: Option<PathBuf>,
+    Checked(unlock): Checked<Unlock>,
+    encoding: Index,
+) -> Result<Reader, Error> {
+    // An IO that has only `read` would wait for all that we asked for.
+    let new = || file::Reader::new(unlock.clone(), path.as_deref(), path.is_some());
+    let reader = if path.is_some() { opening::open(ruby, new) } else { error::call(ruby, new) }?;
+    let has_passphrase = unlock.has_passphrase();
+    Ok(Reader { state: Exclusive::new(reader), has_passphrase, encoding, lineno: Cell::new(0) })
+}
+
+/// Replaces the bytes of `out` with `limit` more, or with `partial` at least one. Returns `nil` if
+/// that needs a call.
+fn try_read(
+    ruby: &Ruby,
+    this: This,
+    out: RString,
+    limit: usize,
+    partial: bool,
+) -> Result<Option<RString>, Error> {
+    let copied = this.state.if_free(|reader| {
+        let text = reader.at_hand();
+        let text = text.get(..limit).or(partial.then_some(text)).filter(|text| !text.is_empty())?;
+        Some(
+            vm::empty(out)
+                .and_then(|()| vm::append(out, text))
+                .map(|()| (reader.position(), text.len())),
+        )
+    });
+    Ok(copied
+        .transpose()?
+        .filter(|&(position, len)| this.hand_out(ruby, position, len))
+        .map(|_| out))
+}
+
+/// The next line, or `nil` if that needs a call.
+fn try_line(
+    ruby: &Ruby,
+    this: This,
+    separator: RString,
+    chomp: bool,
+) -> Result<Option<RString>, Error> {
+    let copied = this.state.if_free(|reader| {
+        let text = reader.at_hand();
+        let found = vm::peek(ruby, separator, |separator| {
+            let line = line_len(b"", text, separator).map(|len| &text[..len]);
+            Ok(line.map(|line| (if chomp { chomped(line, separator) } else { line }, line.len())))
+        });
+        let copy = |(line, len)| (ruby.enc_str_new(line, this.encoding), reader.position(), len);
+        found.map(|found| found.map(copy)).transpose()
+    });
+    let line = copied.transpose()?.filter(|&(_, position, len)| this.hand_out(ruby, position, len));
+    this.lineno.set(this.lineno.get() + i64::from(line.is_some()));
+    Ok(line.map(|(line, ..)| line))
+}
+
+fn end_call(ruby: &Ruby, this: This) -> Result<(), Error> {
+    this.state.with(ruby, |reader| {
+        reader.end();
+        this.state.report(ruby, reader.capacity());
+        Ok(())
+    })
+}
+
+fn fail_call(this: This) {
+    this.state.if_free(|reader| {
+        reader.fail();
+        Some(())
+    });
+}
+
+fn fill(ruby: &Ruby, this: This, wanted: Option<usize>) -> Result<Request, Error> {
+    this.step(ruby, Goal::Plaintext(wanted.unwrap_or(usize::MAX)))
+}
+
+fn feed(ruby: &Ruby, this: This, bytes: RString) -> Result<(), Error> {
+    this.state.with(ruby, |reader| vm::peek(ruby, bytes, |bytes| reader.feed(bytes.into())))
+}
+
+/// Appends what `fill` has brought to `out`, through `separator` or until `out` has `limit` bytes.
+/// Returns whether `out` is complete, as it also is at the end of the file.
+fn take(
     ruby: &Ruby,
     this: This,
     out: RString,
     limit: Option<usize>,
-    partial: bool,
-) -> Result<RString, Error> {
-    this.state.with(ruby, |State { core, .. }| {
-        vm::empty(out)?;
-        let mut wanted = limit.unwrap_or(usize::MAX);
-        while wanted > 0 {
-            let bytes = error::call(ruby, || core.fill(wanted))?;
-            let len = bytes.len().min(wanted);
-            vm::append(out, &bytes[..len])?;
-            core.consume(len);
-            wanted = if partial || len == 0 { 0 } else { wanted - len };
-        }
-        Ok(out)
+    separator: Option<RString>,
+) -> Result<bool, Error> {
+    this.state.with(ruby, |reader| {
+        let left = limit.map_or(usize::MAX, |limit| limit.saturating_sub(vm::len(out)));
+        let text = reader.plaintext();
+        let text = &text[..text.len().min(left)];
+        let line = match separator {
+            Some(separator) => vm::peek_at(ruby, [out, separator], |[start, separator]| {
+                Ok(line_len(start, text, separator))
+            })?,
+            None => None,
+        };
+        let len = line.unwrap_or(text.len());
+        vm::append(out, &text[..len])?;
+        reader.consume(len);
+        Ok(line.is_some() || len == 0 || len == left)
     })
 }
 
-/// Reads through `separator`, or `limit` bytes, or to the end. Returns `nil` if there is nothing.
-fn line(
+/// Counts, chomps and labels what `take` has gathered. As in IO, a line that the limit cut short is
+/// not counted.
+fn finish_line(
     ruby: &Ruby,
     this: This,
-    separator: Option<RString>,
+    line: RString,
     limit: Option<usize>,
+    separator: Option<RString>,
     chomp: bool,
-) -> Result<Option<RString>, Error> {
-    if let (Some(separator), None) = (separator, limit)
-        && let Some(byte) = vm::peek(ruby, separator, |bytes| Ok(<[u8; 1]>::try_from(bytes).ok()))?
-        && let Some(line) =
-            this.state.if_idle(|state| buffered_line(ruby, state, byte, chomp, this.encoding))
-    {
-        return Ok(Some(line));
-    }
-    this.state.with(ruby, |state| {
-        let State { core, separator: ending, lineno, buffered_to } = state;
-        ending.clear();
-        if let Some(separator) = separator {
-            vm::peek(ruby, separator, |bytes| Ok(ending.write_all(bytes)?))?;
-        }
-        let limit = limit.unwrap_or(usize::MAX);
-        let mut finish = |line: &[u8]| {
-            // As in IO, a line that the limit cut short is not counted.
-            *lineno += i64::from(line.len() < limit || ends_line(line, ending));
-            ruby.enc_str_new(if chomp { chomped(line, ending) } else { line }, this.encoding)
-        };
-
-        // Nearly every line lies within one chunk, and goes straight from there to its String.
-        let mut gathered = Vec::new();
-        loop {
-            let position = core.position();
-            let bytes = error::call(ruby, || core.fill(0))?;
-            *buffered_to = position + bytes.len() as u64;
-            let bytes = &bytes[..bytes.len().min(limit - gathered.len())];
-            let end = ending.last().and_then(|&last| memchr::memchr(last, bytes));
-            let piece = end.map_or(bytes, |end| &bytes[..=end]);
-            let len = piece.len();
-            if gathered.is_empty() && ends_line(piece, ending) {
-                let line = finish(piece);
-                core.consume(len);
-                return Ok(Some(line));
-            }
-            gathered
-                .try_reserve(len)
-                .map_err(|error| Error::new(ruby.exception_no_mem_error(), error.to_string()))?;
-            gathered.extend_from_slice(piece);
-            core.consume(len);
-            if len == 0 || gathered.len() == limit || ends_line(&gathered, ending) {
-                return Ok((!gathered.is_empty()).then(|| finish(&gathered)));
-            }
-        }
-    })
-}
-
-/// The usual case of `line`, which waits for nothing and so needs no lock.
-#[inline]
-fn buffered_line(
-    ruby: &Ruby,
-    state: &mut State,
-    separator: [u8; 1],
-    chomp: bool,
-    encoding: Index,
-) -> Option<RString> {
-    if state.core.position() >= state.buffered_to {
-        return None;
-    }
-    let bytes = state.core.fill(0).ok()?;
-    let len = memchr::memchr(separator[0], bytes)? + 1;
-    let line = if chomp { chomped(&bytes[..len], &separator) } else { &bytes[..len] };
-    let line = ruby.enc_str_new(line, encoding);
-    state.core.consume(len);
-    state.lineno += 1;
-    Some(line)
-}
-
-fn ends_line(line: &[u8], separator: &[u8]) -> bool {
-    match separator {
-        [] => false,
-        [byte] => line.last() == Some(byte),
-        _ => line.ends_with(separator),
-    }
-}
-
-fn chomped<'a>(line: &'a [u8], separator: &[u8]) -> &'a [u8] {
-    match line.strip_suffix(separator) {
-        Some([text @ .., b'\r']) if separator == b"\n" => text,
-        text => text.unwrap_or(line),
-    }
-}
-
-/// The next byte, which stays unread.
-fn peek(ruby: &Ruby, this: This) -> Result<Option<u8>, Error> {
-    this.state.with(ruby, |state| error::call(ruby, || Ok(state.core.fill(0)?.first().copied())))
-}
-
-/// `whence` is 0, 1 or 2: from the start, from here, or from the end.
-fn seek(ruby: &Ruby, this: This, offset: i64, whence: u8) -> Result<u64, Error> {
-    this.state.with(ruby, |state| {
-        error::call(ruby, || {
-            let to = match (whence, u64::try_from(offset)) {
-                (0, Ok(offset)) => SeekFrom::Start(offset),
-                (1, _) => SeekFrom::Current(offset),
-                (2, _) => SeekFrom::End(offset),
-                _ => return Err(io::Error::from(io::ErrorKind::InvalidInput).into()),
-            };
-            state.buffered_to = 0;
-            Ok(state.core.seek(to)?)
-        })
-    })
-}
-
-fn position(ruby: &Ruby, this: This) -> Result<u64, Error> {
-    this.state.with(ruby, |state| Ok(state.core.position()))
-}
-
-fn size(ruby: &Ruby, this: This) -> Result<u64, Error> {
-    this.state.with(ruby, |state| {
-        state.buffered_to = 0;
-        error::call(ruby, || state.core.size())
-    })
-}
-
-fn lineno(ruby: &Ruby, this: This) -> Result<i64, Error> {
-    this.state.with(ruby, |state| Ok(state.lineno))
-}
-
-fn set_lineno(ruby: &Ruby, this: This, lineno: i32) -> Result<(), Error> {
-    this.state.with(ruby, |state| {
-        state.lineno = lineno.into();
-        Ok(())
-    })
+) -> Result<RString, Error> {
+    let len = vm::len(line);
+    let text_len = match separator {
+        Some(separator) => vm::peek_at(ruby, [line, separator], |[line, separator]| {
+            Ok(chomped(line, separator).len())
+        })?,
+        None => len,
+    };
+    this.lineno.set(this.lineno.get() + i64::from(Some(len) != limit || text_len < len));
+    vm::truncate(line, if chomp { text_len } else { len })?;
+    line.enc_set(this.encoding)?;
+    Ok(line)
 }

@@ -1,153 +1,150 @@
-//! `ChaCha20Blake3::Native::Writer`.
-//!
-//! Writing to an IO runs Ruby code, which could change the String that is being encrypted. So the
-//! core writes to memory, and its output is passed on once the String is no longer borrowed.
+//! `ChaCha20Blake3::Native::Writer`. See `bridge::file` for the order of its steps.
 
-use std::cell::RefCell;
-use std::io::{self, Write};
+use std::cell::Cell;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use chacha20blake3::file::{self, Access, Existing, Lock, Output};
+use bridge::file::{self, MAX_PIECE};
+use chacha20blake3::file::{Existing, Lock, WriterState};
 use magnus::prelude::*;
-use magnus::typed_data::Obj;
-use magnus::value::Opaque;
-use magnus::{
-    DataTypeFunctions, Error, Mutex, RModule, RString, Ruby, TypedData, Value, function, gc, method,
-};
+use magnus::{DataTypeFunctions, Error, RModule, RString, Ruby, TypedData, function, method};
 
 use super::exclusive::Exclusive;
-use super::secrets::Secrets;
-use crate::error;
+use super::keywords::Checked;
+use crate::error::{self, CoreResult};
+use crate::opening;
 use crate::vm::{self, Receiver};
 
-/// The most that is encrypted at a time, with the GVL held: under a millisecond of work.
-const PIECE_LEN: usize = 1 << 20;
-
 #[derive(TypedData)]
-#[magnus(class = "ChaCha20Blake3::Native::Writer", free_immediately, mark)]
+#[magnus(class = "ChaCha20Blake3::Native::Writer", free_immediately, size)]
 struct Writer {
-    state: Exclusive<State>,
-    /// Pins the object that `Destination::Sink` refers to.
-    target: Opaque<Value>,
-    position: AtomicU64,
+    state: Exclusive<file::Writer>,
+    /// A copy, which can be read while another thread has the state.
+    position: Cell<u64>,
 }
 
 impl DataTypeFunctions for Writer {
-    fn mark(&self, marker: &gc::Marker) {
-        self.state.mark(marker);
-        marker.mark(self.target);
+    fn size(&self) -> usize {
+        self.state.size()
     }
-}
-
-struct State {
-    core: file::Writer<Outbox>,
-    destination: Destination,
 }
 
 type This = Receiver<Writer>;
 
 pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let class = native.define_class("Writer", ruby.class_object())?;
-    class.define_singleton_method("new", function!(new, 3))?;
-    class.define_method("write", method!(write, 1))?;
-    class.define_method("flush", method!(flush, 0))?;
-    class.define_method("finish", method!(finish, 0))?;
-    class.define_method("pos", method!(|this: This| this.position.load(Relaxed), 0))?;
-    class.define_method("abort", method!(|this: This| this.state.close(), 0))?;
+    class.const_set("MAX_PIECE", MAX_PIECE)?;
+    class.define_singleton_method("new", function!(new, 2))?;
+    class.define_method("try_write", method!(try_write, 1))?;
+    class.define_method(
+        "begin_call",
+        method!(|ruby: &Ruby, this: This| this.step(ruby, file::Writer::begin), 0),
+    )?;
+    class.define_method("end_call", method!(end_call, 0))?;
+    class.define_method("fail_call", method!(fail_call, 0))?;
+    class.define_method("write", method!(write, 2))?;
+    class.define_method(
+        "finish",
+        method!(|ruby: &Ruby, this: This| this.step(ruby, file::Writer::finish), 0),
+    )?;
+    class.define_method("deliver", method!(deliver, 0))?;
+    class.define_method(
+        "flush",
+        method!(|ruby: &Ruby, this: This| this.on_path(ruby, file::Writer::flush), 0),
+    )?;
+    class.define_method(
+        "commit",
+        method!(|ruby: &Ruby, this: This| this.on_path(ruby, file::Writer::commit), 0),
+    )?;
+    class.define_method("abort", method!(abort, 0))?;
+    class.define_method("pos", method!(|this: This| this.position.get(), 0))?;
     class.define_method("closed?", method!(|this: This| this.state.is_closed(), 0))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Writer::class(ruby);
     Ok(())
 }
 
-/// `target` is the path of a file to replace, or a `Sink` of `sink.rb`.
-fn new(
-    ruby: &Ruby,
-    target: Value,
-    lock: Secrets<Lock>,
-    mutex: Mutex,
-) -> Result<Obj<Writer>, Error> {
-    let destination = if RString::from_value(target).is_some() {
-        let path = PathBuf::try_convert(target)?;
-        let create = || Output::create(path, Access::Ordinary, Existing::Replace);
-        Destination::File(vm::without_gvl(ruby, create)?.into())
-    } else {
-        Destination::Sink(target.into())
-    };
-    let core = lock.apply(ruby, |lock| file::Writer::new(Outbox::default(), &lock))?;
-    let state = Exclusive::new(mutex, State { core, destination });
-    Ok(ruby.obj_wrap(Writer { state, target: target.into(), position: AtomicU64::new(0) }))
-}
+impl Writer {
+    fn step(
+        &self,
+        ruby: &Ruby,
+        work: fn(&mut file::Writer) -> CoreResult<()>,
+    ) -> Result<(), Error> {
+        bridge::reserve_stack();
+        self.state.with(ruby, |writer| error::call(ruby, || work(writer)))
+    }
 
-fn write(ruby: &Ruby, this: This, data: RString) -> Result<usize, Error> {
-    let mut len = 0;
-    this.state.or_fail(ruby, |State { core, destination }| {
-        len = vm::len(data);
-        // Other threads run between pieces, and must not change what is still to come.
-        let data = if len > PIECE_LEN { RString::new_frozen(data) } else { data };
-        (0..len).step_by(PIECE_LEN).try_for_each(|start| {
-            let piece = start..len.min(start + PIECE_LEN);
-            vm::peek(ruby, data, |data| Ok(core.write_all(&data[piece])?))?;
-            destination.deliver(ruby, core.get_ref())
+    fn on_path(
+        &self,
+        ruby: &Ruby,
+        work: fn(&mut file::Writer) -> CoreResult<()>,
+    ) -> Result<(), Error> {
+        self.state.with(ruby, |writer| match writer.has_path() {
+            true => vm::without_gvl(ruby, || work(writer)),
+            false => error::call(ruby, || work(writer)),
         })
+    }
+}
+
+fn new(ruby: &Ruby, path: Option<PathBuf>, Checked(lock): Checked<Lock>) -> Result<Writer, Error> {
+    let new = || file::Writer::new(&lock, path.as_deref().map(|path| (path, Existing::Replace)));
+    let is_slow = path.is_some() || lock.has_passphrase();
+    let writer = if is_slow { opening::open(ruby, new) } else { error::call(ruby, new) }?;
+    Ok(Writer { state: Exclusive::new(writer), position: Cell::new(0) })
+}
+
+/// Returns the length of `data`, or `nil` if writing it needs a call.
+fn try_write(ruby: &Ruby, this: This, data: RString) -> Result<Option<usize>, Error> {
+    if vm::len(data) > MAX_PIECE {
+        return Ok(None);
+    }
+    let write = |writer: &mut file::Writer| {
+        let len =
+            vm::peek(ruby, data, |data| Ok(writer.try_write(data.into())?.then_some(data.len())));
+        this.position.set(writer.position());
+        len.transpose()
+    };
+    this.state.if_free(write).transpose()
+}
+
+fn end_call(ruby: &Ruby, this: This) -> Result<(), Error> {
+    let state = this.state.with(ruby, |writer| {
+        writer.end();
+        this.state.report(ruby, writer.capacity());
+        Ok(writer.state())
     })?;
-    this.position.fetch_add(len as u64, Relaxed);
-    Ok(len)
+    if state == WriterState::Sealed {
+        this.state.close(ruby);
+    }
+    Ok(())
 }
 
-fn flush(ruby: &Ruby, this: This) -> Result<(), Error> {
-    this.state.or_fail(ruby, |state| state.destination.flush(ruby))
+fn fail_call(this: This) {
+    this.state.if_free(|writer| {
+        writer.fail();
+        Some(())
+    });
 }
 
-fn finish(ruby: &Ruby, this: This) -> Result<(), Error> {
-    this.state.finish(ruby, |State { core, mut destination }| {
-        destination.deliver(ruby, &error::call(ruby, || core.finish())?)?;
-        match destination {
-            Destination::File(output) => vm::without_gvl(ruby, || output.commit()),
-            sink => sink.flush(ruby),
-        }
+/// Encrypts a piece of `data`, with the GVL held, and returns the offset after it.
+fn write(ruby: &Ruby, this: This, data: RString, offset: usize) -> Result<usize, Error> {
+    bridge::reserve_stack();
+    this.state.with(ruby, |writer| {
+        let done = vm::peek(ruby, data, |data| writer.write(data.into(), offset))?;
+        this.position.set(writer.position());
+        Ok(done)
     })
 }
 
-/// Ciphertext on its way to the destination.
-#[derive(Default)]
-struct Outbox(RefCell<Vec<u8>>);
-
-impl Write for Outbox {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.get_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+/// Returns the ciphertext of the last step, unless there is none or the path has taken it.
+fn deliver(ruby: &Ruby, this: This) -> Result<Option<RString>, Error> {
+    this.state.with(ruby, |writer| match (writer.output().is_empty(), writer.has_path()) {
+        (true, _) => Ok(None),
+        (false, true) => vm::without_gvl(ruby, || writer.deliver()).map(|()| None),
+        (false, false) => vm::copy(writer.output()).map(Some),
+    })
 }
 
-enum Destination {
-    File(Box<Output>),
-    Sink(Opaque<Value>),
-}
-
-impl Destination {
-    fn deliver(&mut self, ruby: &Ruby, outbox: &Outbox) -> Result<(), Error> {
-        let bytes = &mut *outbox.0.borrow_mut();
-        match self {
-            _ if bytes.is_empty() => {}
-            Self::File(output) => vm::without_gvl(ruby, || Ok(output.write_all(bytes)?))?,
-            Self::Sink(sink) => {
-                let _: Value =
-                    ruby.get_inner(*sink).funcall("write", (ruby.str_from_slice(bytes),))?;
-            }
-        }
-        bytes.clear();
-        Ok(())
-    }
-
-    fn flush(&self, ruby: &Ruby) -> Result<(), Error> {
-        match self {
-            Self::File(_) => Ok(()),
-            Self::Sink(sink) => ruby.get_inner(*sink).funcall("flush", ()).map(|_: Value| ()),
-        }
-    }
+/// Returns whether that loses a file which this process could have sealed.
+fn abort(ruby: &Ruby, this: This) -> bool {
+    this.state.close(ruby).is_some_and(|mut writer| writer.abort())
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use chacha20blake3::file::load_recipients;
+use chacha20blake3::file::KeyFile;
 use chacha20blake3::{Identity, Recipient};
 use magnus::prelude::*;
 use magnus::typed_data::Obj;
@@ -10,6 +10,7 @@ use magnus::{Error, RArray, RClass, RModule, RString, Ruby, TypedData, function,
 
 use crate::convert::{self, frozen};
 use crate::error;
+use crate::opening::read_key_file;
 use crate::vm::{self, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Hazmat::X25519", free_immediately, frozen_shareable, size)]
@@ -52,7 +53,7 @@ fn generate(ruby: &Ruby, class: RClass) -> Result<Obj<X25519>, Error> {
 }
 
 fn load(ruby: &Ruby, class: RClass, path: PathBuf) -> Result<Obj<X25519>, Error> {
-    Ok(wrap(ruby, class, vm::without_gvl(ruby, || Identity::load(path))?))
+    Ok(wrap(ruby, class, read_key_file(ruby, &path, KeyFile::identity)?))
 }
 
 fn check_public(ruby: &Ruby, public_key: RString) -> Result<RString, Error> {
@@ -68,7 +69,7 @@ fn decode_public(ruby: &Ruby, text: RString) -> Result<RString, Error> {
 }
 
 fn load_public(ruby: &Ruby, path: PathBuf) -> Result<RArray, Error> {
-    let keys = vm::without_gvl(ruby, || load_recipients(path))?;
+    let keys = read_key_file(ruby, &path, KeyFile::recipients)?;
     Ok(ruby.ary_from_iter(keys.iter().map(|key| key_string(ruby, key.as_bytes()))))
 }
 

@@ -1,28 +1,28 @@
 //! Lending the bytes of many Strings at once.
 
 use std::ffi::c_long;
-use std::{ptr, slice};
+use std::ptr;
 
-use chacha20blake3::{Item, Source};
+use bridge::batch::{Batch, MAX_MESSAGES, Slice};
+use bridge::memory::unwritten;
+use chacha20blake3::Item;
 use magnus::rb_sys::{AsRawValue, protect};
 use magnus::{Error, RArray, RString, Ruby, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR};
 
-use super::{RELEASE_GVL_FROM, bytes_of, is_locked, len, write};
-use crate::error::{self, CoreResult};
-
-/// What a message costs beyond its bytes, as a number of bytes.
-const FIXED_COST: usize = 256;
+use super::lend::write;
+use super::string::{bytes_of, is_locked, len};
+use crate::error;
 
 /// Messages and their results, in Arrays that no other code has.
-pub(crate) struct Batch {
+pub(crate) struct Messages {
     inputs: RArray,
     /// One for each input, or one for all.
     aads: RArray,
     results: RArray,
 }
 
-impl Batch {
+impl Messages {
     pub fn new(ruby: &Ruby, inputs: RArray, aads: RArray) -> Result<Self, Error> {
         // Both are copied before `to_str` can run code that changes either.
         let (inputs, aads) = (inputs.dup(), aads.dup());
@@ -30,52 +30,45 @@ impl Batch {
         Ok(Self { inputs, aads, results: ruby.ary_new_capa(inputs.len()) })
     }
 
-    /// The index of the first message that has no result yet.
-    pub fn next(&self) -> Option<usize> {
-        Some(self.results.len()).filter(|&done| done < self.inputs.len())
+    pub fn is_done(&self) -> bool {
+        self.results.len() == self.inputs.len()
     }
 
     pub fn results(self) -> RArray {
         self.results
     }
 
-    /// Makes the results of the next millisecond's worth of messages, with the GVL held, or of one
-    /// large message without it. `work` must write every byte of each output, or fail.
-    pub fn step(
-        &self,
-        ruby: &Ruby,
-        output_len: impl Fn(usize) -> usize,
-        work: impl FnOnce(&mut [Item<'_>]) -> CoreResult<()> + Send,
-    ) -> Result<(), Error> {
-        let (first, mut cost) = (self.results.len(), 0);
-        let mut lens = Vec::with_capacity((RELEASE_GVL_FROM / FIXED_COST).min(self.inputs.len()));
+    /// Makes the results of the next slice, with the GVL held, or of one message that is large or
+    /// that `IO#read` or `IO::Buffer` is writing to.
+    pub fn step(&self, ruby: &Ruby, batch: Batch<'_>) -> Result<(), Error> {
+        bridge::reserve_stack();
+        let (first, mut slice) = (self.results.len(), Slice::default());
+        let mut lens =
+            error::call(ruby, || bridge::with_capacity(MAX_MESSAGES.min(self.inputs.len())))?;
         // SAFETY: nothing in this block calls Ruby.
         let message = unsafe {
             lens.extend(self.messages(first).map_while(|[input, aad]| {
-                cost += FIXED_COST + len(input) + len(aad);
-                (cost < RELEASE_GVL_FROM).then(|| output_len(len(input)) as c_long)
+                let fits =
+                    !is_locked(input) && !is_locked(aad) && slice.admits(len(input), len(aad));
+                fits.then(|| batch.output_len(len(input)) as c_long)
             }));
             self.messages(first).next().expect("a step is taken only while messages remain")
         };
         if !lens.is_empty() {
-            return self.step_with_gvl(ruby, &lens, work);
+            return self.step_with_gvl(ruby, &lens, batch);
         }
         let (result, ()) =
-            write(ruby, message, output_len(len(message[0])), |[input, aad], output| {
-                work(&mut [Item { input: input.into(), aad, output }])
+            write(ruby, message, batch.output_len(len(message[0])), |[input, aad], output| {
+                batch.run(first, &mut [Item { input: input.into(), aad, output }])
             })?;
         self.results.push(result)
     }
 
     /// Every result is allocated first. After that nothing allocates and no Ruby code runs, so no
     /// String moves or changes, and nothing can see a result that is not yet written.
-    fn step_with_gvl(
-        &self,
-        ruby: &Ruby,
-        lens: &[c_long],
-        work: impl FnOnce(&mut [Item<'_>]) -> CoreResult<()>,
-    ) -> Result<(), Error> {
+    fn step_with_gvl(&self, ruby: &Ruby, lens: &[c_long], batch: Batch<'_>) -> Result<(), Error> {
         let first = self.results.len();
+        let mut items = error::call(ruby, || bridge::with_capacity(lens.len()))?;
         // SAFETY: `results` is an Array, the GC finds `strings` on the stack, and `protect` catches
         // a `NoMemoryError`.
         protect(|| unsafe {
@@ -89,23 +82,19 @@ impl Batch {
             self.results.as_raw()
         })?;
         // SAFETY: as above. Each result is a new String, whose bytes nothing shares.
-        let mut items: Vec<_> = unsafe {
+        unsafe {
             let item = |([input, aad], result): ([RString; 2], &Value)| {
-                let bytes = bytes_of(input.as_raw());
                 let (start, len) = (RSTRING_PTR(result.as_raw()), RSTRING_LEN(result.as_raw()));
                 Item {
-                    // A locked String is being written by `IO#read` or `IO::Buffer`.
-                    input: if is_locked(input) { Source::volatile(bytes) } else { bytes.into() },
+                    input: bytes_of(input.as_raw()).into(),
                     aad: bytes_of(aad.as_raw()),
-                    output: slice::from_raw_parts_mut(start.cast_mut().cast(), len as usize),
+                    output: unwritten(start.cast_mut().cast(), len as usize),
                 }
             };
-            self.messages(first).zip(&self.results.as_slice()[first..]).map(item).collect()
-        };
-        // `ObjectSpace` could find the results of a failed step, with whatever `malloc` left there.
-        error::call(ruby, || {
-            work(&mut items).inspect_err(|_| items.iter_mut().for_each(|item| item.output.fill(0)))
-        })
+            items.extend(self.messages(first).zip(&self.results.as_slice()[first..]).map(item));
+        }
+        // A failure zeroes the results, which `ObjectSpace` could find.
+        error::call(ruby, || batch.run(first, &mut items))
     }
 
     /// Each input from `first` on, with its AAD.

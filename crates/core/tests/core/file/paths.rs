@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::fs::{self, Permissions};
-use std::io::{self, Seek, SeekFrom};
+use std::io::{self};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -236,7 +236,7 @@ fn a_writer_on_a_path_keeps_its_order_and_a_forked_child_cannot_disturb_it() {
         file.chunks(70_001).for_each(|piece| output.as_mut().unwrap().write_all(piece).unwrap());
         assert!(crate::process::holds_in_child(|| {
             let mut output = output.take().unwrap();
-            output.write(b"x").is_err() && output.commit().is_err()
+            output.write_all(b"x").is_err() && output.commit().is_err()
         }));
         output.unwrap().commit().unwrap();
     });
@@ -289,21 +289,6 @@ fn an_input_s_size_is_what_it_has_left() {
 }
 
 #[test]
-fn a_regular_file_keeps_its_position_from_a_forked_child() {
-    let (_directory, a, _) = scene(b"0123456789");
-    let mut file = RegularFile::open(a).unwrap();
-    file.read_exact(&mut [0; 3]).unwrap();
-    assert!(crate::process::holds_in_child(|| file.read(&mut [0; 4]).unwrap() == 4));
-    for (to, position) in
-        [(SeekFrom::Current(2), 5), (SeekFrom::End(-3), 7), (SeekFrom::Start(1), 1)]
-    {
-        assert_eq!(file.seek(to).unwrap(), position);
-        assert_eq!(io::read_to_string(&mut file).unwrap(), "0123456789"[position as usize..]);
-    }
-    assert!(file.seek(SeekFrom::End(-11)).is_err());
-}
-
-#[test]
 fn a_socket_is_an_error_and_not_a_fifo_to_wait_for() {
     let (_directory, _, b) = scene(b"");
     let _listener = std::os::unix::net::UnixListener::bind(&b).unwrap();
@@ -312,7 +297,7 @@ fn a_socket_is_an_error_and_not_a_fifo_to_wait_for() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn an_output_holds_back_little_and_has_a_thread_only_if_it_may() {
+fn an_output_holds_back_little_and_lets_go_of_its_file() {
     let (directory, _, b) = scene(b"");
     // The length of the unnamed file, once for each descriptor. The thread has one of its own.
     let lengths = || -> Vec<_> {
@@ -329,7 +314,7 @@ fn an_output_holds_back_little_and_has_a_thread_only_if_it_may() {
             (0..99).for_each(|_| output.write_all(&[1; 70_000]).unwrap());
             assert!(lengths()[0] >= 5_000_000);
             output.flush().unwrap();
-            assert_eq!(lengths(), vec![6_932_000; threads]);
+            assert_eq!(lengths(), [6_932_000]);
             output.write_all(&vec![1; 3 << 20]).unwrap();
             drop(output);
             assert_eq!(lengths(), []);
@@ -349,4 +334,26 @@ fn an_output_s_last_byte_does_not_overtake_the_run_that_its_thread_has() {
             assert!(fs::read(&b).unwrap() == bytes);
         }
     });
+}
+
+#[test]
+fn a_writer_commits_its_output() {
+    let (_directory, _, b) = scene(b"");
+    let output = Output::create(&b, Access::Ordinary, Existing::Keep).unwrap();
+    let mut writer = chacha20blake3::file::Writer::new(output, &lock()).unwrap();
+    writer.write_all(b"text").unwrap();
+    assert!(!b.exists());
+    writer.finish().unwrap();
+    assert_eq!(opens(&unlock(), &fs::read(b).unwrap()), b"text");
+}
+
+#[test]
+fn a_key_in_place_of_a_path_is_not_repeated() {
+    let text = chacha20blake3::encode_key(KEY).unwrap();
+    let binary = "\u{1}".repeat(32);
+    for key in [&**text, &hex::encode(KEY), &format!("{}=", "A".repeat(43)), &binary] {
+        let message = load_key(key).unwrap_err().to_string();
+        assert!(message.contains("a key itself") && !message.contains(key), "{message}");
+    }
+    assert!(chacha20blake3::file::save_key(&*text, KEY).is_err() && !fs::exists(&*text).unwrap());
 }

@@ -1,0 +1,106 @@
+//! `seal_many` and `open_many`, a slice at a time.
+//!
+//! So a batch needs little memory beside its results, and the binding can take interrupts between
+//! slices.
+
+use chacha20blake3::internal::has_room;
+use chacha20blake3::{Error, Item, Result};
+
+use crate::failure::Failure;
+use crate::sealer::Sealer;
+
+/// The most messages in a slice. Their bookkeeping stays under 128 KiB a block, since freeing a
+/// larger one changes how glibc treats the whole process.
+pub const MAX_MESSAGES: usize = 1024;
+
+/// About a millisecond of work, as a number of bytes.
+const MAX_COST: usize = 2 << 20;
+
+/// More than the core allocates for a slice.
+const WORKING_MEMORY: usize = 2 << 20;
+
+/// What a message costs beyond its bytes, as a number of bytes.
+const FIXED_COST: usize = 64;
+
+/// The size of a slice that is being put together.
+#[derive(Clone, Copy, Default)]
+pub struct Slice {
+    messages: usize,
+    cost: usize,
+}
+
+impl Slice {
+    /// Adds a message, and says whether it fits. If even the first does not, it is best done alone.
+    #[inline]
+    pub fn admits(&mut self, len: usize, aad_len: usize) -> bool {
+        let cost = self.cost + FIXED_COST + len + aad_len;
+        let fits = self.messages < MAX_MESSAGES && cost < MAX_COST;
+        if fits || self.messages == 0 {
+            *self = Self { messages: self.messages + 1, cost };
+        }
+        fits
+    }
+
+    /// The work that it takes, as a number of bytes.
+    pub fn cost(self) -> usize {
+        self.cost
+    }
+
+    /// Whether it takes no more than about a millisecond.
+    pub fn is_short(self) -> bool {
+        self.cost < MAX_COST
+    }
+}
+
+/// What is done to each message.
+#[derive(Clone, Copy)]
+pub enum Batch<'k> {
+    /// `seal_many`
+    Seal(Sealer<'k>),
+    /// `open_many`
+    Open(Sealer<'k>),
+}
+
+impl Batch<'_> {
+    /// Checks the arguments: how many messages there are, the length of `aad`, and how many `aads`.
+    pub fn check(
+        self,
+        messages: usize,
+        aad_len: usize,
+        aads: Option<usize>,
+    ) -> Result<(), Failure> {
+        match aads {
+            Some(_) if aad_len != 0 => Err(Failure::Argument("give aad or aads, not both")),
+            Some(actual) if actual != messages => Err(Error::AadCount { messages, actual }.into()),
+            // An algorithm that cannot seal says so even to an empty batch.
+            _ if messages == 0 => Ok(self.run(0, &mut [])?),
+            _ => Ok(()),
+        }
+    }
+
+    /// The length of the result for an input of `len` bytes.
+    #[inline]
+    pub fn output_len(self, len: usize) -> usize {
+        match self {
+            Self::Seal(keys) => keys.sealed_len(len),
+            Self::Open(keys) => keys.opened_len(len),
+        }
+    }
+
+    /// Writes every output of the slice that starts at message `first`, or fails and zeroes them.
+    pub fn run(self, first: usize, items: &mut [Item<'_>]) -> Result<()> {
+        let result = match self {
+            // Earlier results may have used the memory up, and a small allocation cannot fail gently.
+            _ if first != 0 && !has_room(WORKING_MEMORY) => Err(Error::OutOfMemory),
+            Self::Seal(keys) => keys.seal_many_into(items),
+            Self::Open(keys) => keys.open_many_into(items),
+        };
+        result.map_err(|error| {
+            items.iter_mut().for_each(|item| item.output.reborrow().wipe());
+            match error {
+                Error::Batch { index, cause } => Error::Batch { index: first + index, cause },
+                error => error,
+            }
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! What the bindings rely on, and cannot easily show themselves.
+
+use std::thread;
+
+use bridge::batch::{Batch, MAX_MESSAGES, Slice};
+use bridge::file::{Goal, Reader, Writer, line_len};
+use bridge::{STACK_NEEDED, Sealer};
+use chacha20blake3::file::{Existing, FileJob, Lock, Task, Unlock, WriterState};
+use chacha20blake3::hash::{Function, Hasher, Options};
+use chacha20blake3::{Algorithm, Backend, Cipher, Identity, Item};
+
+const KEY: &[u8] = &[7; 32];
+
+fn write(writer: &mut Writer, text: &[u8], file: &mut Vec<u8>) {
+    writer.begin().unwrap();
+    let mut done = 0;
+    while done < text.len() {
+        done = writer.write(text.into(), done).unwrap();
+        file.extend(writer.output());
+    }
+    writer.end();
+}
+
+fn encrypted(text: &[u8]) -> Vec<u8> {
+    let (mut writer, mut file) = (Writer::new(&Lock::new().key(KEY), None).unwrap(), Vec::new());
+    write(&mut writer, text, &mut file);
+    writer.begin().and_then(|()| writer.finish()).unwrap();
+    file.extend(writer.output());
+    assert_eq!(writer.state(), WriterState::Open);
+    writer.end();
+    assert_eq!(writer.state(), WriterState::Sealed);
+    file
+}
+
+#[test]
+fn a_write_that_never_ends_fails_the_file() {
+    let mut writer = Writer::new(&Lock::new().key(KEY), None).unwrap();
+    writer.begin().unwrap();
+    assert!(!writer.try_write(b"x".into()).unwrap());
+    assert!(writer.begin().is_err());
+    assert_eq!(writer.state(), WriterState::Failed);
+    assert!(writer.finish().is_err() && !writer.abort());
+}
+
+#[test]
+fn a_reader_gives_the_same_bytes_however_it_is_fed_and_moved() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for len in [0, 1, 65_536, 131_073, 1_500_000] {
+        let text: Vec<_> = (0..len).map(|_| rng.u8(..)).collect();
+        let (file, mut at) = ([b"prefix", &encrypted(&text)[..]].concat(), 6);
+        let mut reader = Reader::new(Unlock::new().key(KEY), None, true).unwrap();
+        let drive = |reader: &mut Reader, goal, at: &mut usize, most: usize| {
+            while let Some(request) = reader.step(goal).unwrap() {
+                *at = request.offset.map_or(*at, |offset| offset as usize);
+                let bytes = &file[*at..file.len().min(*at + request.len.min(most))];
+                reader.feed(bytes.into()).unwrap();
+                *at += bytes.len();
+            }
+        };
+        drive(&mut reader, Goal::Header, &mut at, 7);
+        reader.measured(at as u64, file.len() as u64).unwrap();
+        at = file.len();
+        for _ in 0..60 {
+            match rng.u8(..8) {
+                0 => drive(&mut reader, Goal::Size, &mut at, usize::MAX),
+                1..4 => _ = reader.seek(rng.i64(0..len as i64 + 2), 0).unwrap(),
+                _ => {}
+            }
+            drive(
+                &mut reader,
+                Goal::Plaintext(rng.usize(..300_000)),
+                &mut at,
+                rng.usize(1000..200_000),
+            );
+            let (rest, got) = (&text[len.min(reader.position() as usize)..], reader.plaintext());
+            assert!(rest.starts_with(got) && got.is_empty() == rest.is_empty());
+            reader.consume(rng.usize(..=got.len()));
+            assert!(reader.size().is_none_or(|size| size == len as u64));
+        }
+        reader.begin().unwrap();
+        assert!(reader.at_hand().is_empty() && reader.begin().is_err());
+    }
+}
+
+#[test]
+fn a_separator_is_found_across_pieces() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut word = |lens| -> Vec<u8> { (0..rng.usize(lens)).map(|_| rng.u8(..2)).collect() };
+    for _ in 0..2000 {
+        let (start, text, separator) = (word(0..4), word(0..9), word(1..4));
+        let ends = |&len: &usize| [&start[..], &text[..len]].concat().ends_with(&separator);
+        assert_eq!(line_len(&start, &text, &separator), (1..=text.len()).find(ends));
+    }
+}
+
+#[test]
+fn a_later_slice_reports_the_index_in_the_whole_batch() {
+    let mut slice = Slice::default();
+    assert_eq!((0..).take_while(|_| slice.admits(0, 0)).count(), MAX_MESSAGES);
+    let (cipher, mut out) = (Cipher::new(KEY).unwrap(), [1; 4]);
+    let items = &mut [Item { input: (&[0; 60]).into(), aad: b"", output: (&mut out).into() }];
+    let error = Batch::Open(Sealer::Cipher(&cipher)).run(5000, items).unwrap_err();
+    assert_eq!((error.to_string().as_str(), out), ("message 5000: decryption failed", [0; 4]));
+}
+
+/// An overflow ends the test process. The margin is for Ruby's frames and for a signal handler.
+#[test]
+fn no_call_needs_more_stack_than_is_reserved() {
+    let work = || {
+        let (text, directory) = (vec![1; 3 << 20], tempfile::tempdir().unwrap());
+        for (&algorithm, backend) in
+            Algorithm::ALL.iter().flat_map(|a| Backend::available().map(move |b| (a, b)))
+        {
+            let cipher = Cipher::with_algorithm(algorithm, &KEY[..algorithm.key_size()])
+                .unwrap()
+                .with_backend(backend);
+            let nonce = algorithm.generate_nonce().unwrap();
+            cipher.decrypt(&nonce, &cipher.encrypt(&nonce, &text, b"").unwrap(), b"").unwrap();
+            let texts = [&text[..8000], &text[..8000], &text[..]];
+            assert_eq!(cipher.seal_many(&texts, b"").is_ok(), algorithm.check_seals().is_ok());
+        }
+        for function in Function::ALL {
+            Hasher::new(function, &Options::default()).unwrap().update(&text);
+        }
+        let lock = Lock::new().passphrase("x").recipient(Identity::generate().unwrap().recipient());
+        let (path, mut writer) = (directory.path().join("a"), None);
+        write(
+            writer.insert(Writer::new(&lock, Some((&path, Existing::Keep))).unwrap()),
+            &text,
+            &mut Vec::new(),
+        );
+        std::fs::write(&path, &text).unwrap();
+        FileJob::open(Task::Encrypt(lock), &path, &path).unwrap().run().unwrap();
+    };
+    thread::Builder::new()
+        .stack_size(STACK_NEEDED - (12 << 10))
+        .spawn(work)
+        .unwrap()
+        .join()
+        .unwrap();
+}

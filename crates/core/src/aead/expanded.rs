@@ -1,0 +1,137 @@
+//! A key in the form that its algorithm works with, and the one place that chooses between them.
+
+use zeroize::Zeroizing;
+
+#[cfg(feature = "aes")]
+use super::aes::Aes;
+use super::algorithm::Algorithm;
+use super::bytes::Tag;
+use super::encrypt_then_mac::{EncryptThenMac, Text};
+use super::{chacha20_blake3, chacha20_poly1305};
+use crate::primitives::words;
+use crate::runtime::error::Result;
+use crate::runtime::foreign::Buffer;
+#[cfg(feature = "aes")]
+use crate::runtime::foreign::aws_lc::Mode;
+use crate::simd::Backend;
+
+pub(crate) struct ExpandedKey {
+    pub backend: Backend,
+    form: Form,
+}
+
+enum Form {
+    Blake3(Zeroizing<[u32; 8]>),
+    Poly1305(Zeroizing<[u32; 8]>),
+    #[cfg(feature = "aes")]
+    Aes(Aes),
+}
+
+/// The keys of a message whose tag has been found good.
+pub(crate) enum Verified {
+    Blake3(chacha20_blake3::MessageKeys),
+    Poly1305(chacha20_poly1305::MessageKeys),
+}
+
+impl ExpandedKey {
+    #[inline]
+    pub fn new(algorithm: Algorithm, backend: Backend, key: &[u8]) -> Result<Self> {
+        let form = match algorithm {
+            Algorithm::ChaCha20Blake3 => Form::Blake3(words(key).into()),
+            Algorithm::ChaCha20Poly1305 | Algorithm::XChaCha20Poly1305 => {
+                Form::Poly1305(words(key).into())
+            }
+            #[cfg(feature = "aes")]
+            Algorithm::Aes256Gcm => Form::Aes(Aes::new(Mode::Gcm256, backend, key)?),
+            #[cfg(feature = "aes")]
+            Algorithm::Aes128Gcm => Form::Aes(Aes::new(Mode::Gcm128, backend, key)?),
+            #[cfg(feature = "aes")]
+            Algorithm::Aes256GcmSiv => Form::Aes(Aes::new(Mode::GcmSiv256, backend, key)?),
+        };
+        Ok(Self { backend, form })
+    }
+
+    #[inline]
+    pub fn encrypt(&self, nonce: &[u8], data: Buffer<'_>, aad: &[u8]) -> Tag {
+        match &self.form {
+            Form::Blake3(key) => self.blake3(key, nonce).encrypt(data, aad),
+            Form::Poly1305(key) => self.poly1305(key, nonce).encrypt(data, aad),
+            #[cfg(feature = "aes")]
+            Form::Aes(aes) => aes.encrypt(nonce, data, aad),
+        }
+    }
+
+    /// A failure zeroes the output. In place it leaves the ciphertext, unless the error says not.
+    #[inline]
+    pub fn decrypt(
+        &self,
+        nonce: &[u8],
+        mut data: Buffer<'_>,
+        tag: &[u8],
+        aad: &[u8],
+    ) -> Result<()> {
+        match &self.form {
+            Form::Blake3(key) => self.blake3(key, nonce).decrypt(data.reborrow(), tag, aad),
+            Form::Poly1305(key) => self.poly1305(key, nonce).decrypt(data.reborrow(), tag, aad),
+            #[cfg(feature = "aes")]
+            Form::Aes(aes) => aes.decrypt(nonce, data.reborrow(), tag, aad),
+        }
+        .inspect_err(|_| {
+            if !data.is_in_place() {
+                data.into_room().wipe();
+            }
+        })
+    }
+
+    /// Checks the tag alone, and leaves the message's keys in `verified`. An algorithm that can only
+    /// check as it decrypts leaves nothing. Returning the keys would copy them about the stack.
+    #[inline]
+    pub fn verify(
+        &self,
+        nonce: &[u8],
+        ciphertext: &[u8],
+        tag: &[u8],
+        aad: &[u8],
+        verified: &mut Option<Verified>,
+    ) -> Result<()> {
+        let keys = match &self.form {
+            Form::Blake3(key) => verified.insert(Verified::Blake3(self.blake3(key, nonce))),
+            Form::Poly1305(key) => verified.insert(Verified::Poly1305(self.poly1305(key, nonce))),
+            #[cfg(feature = "aes")]
+            Form::Aes(_) => return Ok(()),
+        };
+        match keys {
+            Verified::Blake3(keys) => keys.verify(Text::Ready(ciphertext), tag, aad),
+            Verified::Poly1305(keys) => keys.verify(Text::Ready(ciphertext), tag, aad),
+        }
+        .inspect_err(|_| *verified = None)
+    }
+
+    /// The key, if this is ChaCha20-BLAKE3.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub fn as_blake3(&self) -> Option<&[u32; 8]> {
+        if let Form::Blake3(key) = &self.form { Some(key) } else { None }
+    }
+
+    #[inline]
+    fn blake3(&self, key: &[u32; 8], nonce: &[u8]) -> chacha20_blake3::MessageKeys {
+        let nonce = nonce.try_into().expect("the length has been checked");
+        chacha20_blake3::MessageKeys::new(self.backend, key, nonce)
+    }
+
+    #[inline]
+    fn poly1305(&self, key: &[u32; 8], nonce: &[u8]) -> chacha20_poly1305::MessageKeys {
+        chacha20_poly1305::MessageKeys::new(self.backend, key, nonce)
+    }
+}
+
+impl Verified {
+    #[inline]
+    pub fn decrypt(&self, data: Buffer<'_>) {
+        match self {
+            Self::Blake3(keys) => keys.decrypt_verified(data),
+            Self::Poly1305(keys) => keys.decrypt_verified(data),
+        }
+    }
+}

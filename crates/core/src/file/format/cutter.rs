@@ -1,0 +1,74 @@
+//! Cutting bytes, as they arrive, into runs of chunks.
+
+use super::chunks::Place;
+use crate::runtime::error::Result;
+use crate::runtime::scratch::Scratch;
+
+/// A chunk is the last if nothing follows it, so this always takes at least one byte more.
+///
+/// The caller owns the buffer, `run`, so that each thread of a job can use its own.
+pub(crate) struct Cutter {
+    /// The offset in the file of the next byte to arrive.
+    pub position: u64,
+    stride: usize,
+    next: Place,
+    at_end: bool,
+    /// What arrived after the last run.
+    ahead: Scratch,
+}
+
+impl Cutter {
+    pub fn new(position: u64, stride: usize) -> Self {
+        Self { position, stride, next: Place::default(), at_end: false, ahead: Scratch::default() }
+    }
+
+    /// Whether the last chunk has been handed out.
+    pub fn has_ended(&self) -> bool {
+        self.next.last
+    }
+
+    /// Goes on from chunk `index`, which is at `position`.
+    pub fn restart(&mut self, index: u64, position: u64) {
+        (self.next, self.position, self.at_end) = (Place { index, last: false }, position, false);
+        self.ahead.clear();
+    }
+
+    /// Replaces `run` with what has already arrived of the next run.
+    pub fn begin(&mut self, run: &mut Scratch) -> Result<()> {
+        run.clear();
+        run.extend(&*self.ahead)?;
+        self.ahead.clear();
+        Ok(())
+    }
+
+    /// How many more bytes would make `run` `max_chunks` long, or `None` if it can be cut. It waits
+    /// for no more than one chunk, so a slow pipe is passed on promptly.
+    pub fn wanted(&self, run: &Scratch, max_chunks: usize) -> Option<usize> {
+        // Starting with one chunk spares a small file the cost of a large buffer.
+        let max_chunks = if self.next.index == 0 { 1 } else { max_chunks };
+        (run.len() <= self.stride && !self.at_end).then(|| max_chunks * self.stride + 1 - run.len())
+    }
+
+    /// Notes that `len` bytes have been put in the spare room of `run`. 0 means the end.
+    pub fn received(&mut self, run: &mut Scratch, len: usize) {
+        run.advance(len);
+        (self.position, self.at_end) = (self.position + len as u64, len == 0);
+    }
+
+    /// Leaves whole chunks in `run`, or all that remains of the file, and keeps the rest for the
+    /// next [`begin`](Self::begin). A run that is cut too early is empty, and nothing is lost.
+    pub fn cut(&mut self, run: &mut Scratch) -> Result<Place> {
+        let chunks = run.len().saturating_sub(1) / self.stride;
+        let end = if self.at_end { run.len() } else { chunks * self.stride };
+        self.ahead.extend(&run[end..])?;
+        run.truncate(end);
+        let place = Place { last: self.at_end, ..self.next };
+        self.next = Place { index: place.index + chunks as u64, ..place };
+        Ok(place)
+    }
+
+    /// The memory that it takes.
+    pub fn capacity(&self) -> usize {
+        self.ahead.capacity()
+    }
+}

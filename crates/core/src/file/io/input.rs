@@ -1,0 +1,85 @@
+//! The source of a job.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::path::{at, check_path};
+use super::platform::{self, STEP};
+use crate::runtime::error::Result;
+
+/// A file, pipe or device to read. Its errors name its path.
+#[derive(Debug)]
+pub struct Input {
+    file: File,
+    name: PathBuf,
+    /// Only a regular file has one.
+    size: Option<u64>,
+    /// In a job, the time spent reading since we last answered `WouldBlock`.
+    waited: Option<Duration>,
+}
+
+impl Input {
+    /// Opens `path`, without waiting for a FIFO's writer.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        check_path(path)?;
+        Self::from_file(platform::open_to_read(path).map_err(at(path))?, path)
+    }
+
+    /// Reads a file that is already open, such as standard input. `name` is for errors.
+    pub fn from_file(mut file: File, name: impl Into<PathBuf>) -> Result<Self> {
+        let name = name.into();
+        let metadata = file.metadata().map_err(at(&name))?;
+        let mut size = None;
+        if metadata.is_file() {
+            size = Some(metadata.len().saturating_sub(file.stream_position().map_err(at(&name))?));
+        } else {
+            platform::widen_pipe(&file);
+        }
+        Ok(Self { file, name, size, waited: None })
+    }
+
+    /// The bytes that a regular file had left when it was opened.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// Makes a slow pipe answer `WouldBlock` now and then, so that a [`Job`](super::Job) on it can be
+    /// cancelled. A [`FileJob`](super::FileJob) does this itself.
+    pub fn wait_briefly(&mut self) {
+        self.waited = Some(Duration::ZERO);
+    }
+
+    /// The name in its errors.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
+    fn read_pipe(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A trickle never times out, but it must not hold up its job either.
+        while self.waited.is_none_or(|waited| waited < STEP) {
+            let began = Instant::now();
+            let result = platform::wait_to_read(&self.file).and_then(|()| self.file.read(buffer));
+            self.waited = self.waited.map(|waited| waited + began.elapsed());
+            if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+                return result;
+            }
+        }
+        self.wait_briefly();
+        Err(ErrorKind::WouldBlock.into())
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let result =
+            if self.size.is_some() { self.file.read(buffer) } else { self.read_pipe(buffer) };
+        Ok(result.map_err(at(&self.name))?)
+    }
+}

@@ -1,0 +1,168 @@
+//! Files that hold keys and passphrases.
+
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use zeroize::Zeroizing;
+
+use super::input::Input;
+use super::output::{Existing, MAX_KEY_FILE_LEN, Output};
+use super::path::at;
+use super::platform::{self, Access};
+use crate::keys::text::encode_key;
+use crate::keys::{Identity, Key, Recipient};
+use crate::runtime::error::{Error, FileError, KeyError, KeyKind, Result, check_key};
+use crate::runtime::scratch::Scratch;
+
+/// Writes `key` as text to a new file that only its owner can read. An existing file is an error.
+pub fn save_key(path: impl AsRef<Path>, key: &[u8]) -> Result<()> {
+    save(path.as_ref(), &encode_key(key)?)
+}
+
+/// Reads a file that [`save_key`] wrote, as leniently as [`decode_key`](crate::decode_key).
+pub fn load_key(path: impl AsRef<Path>) -> Result<Key> {
+    KeyFile::open(path)?.key()
+}
+
+/// Reads one or more recipients, one to a line, with blank lines and `#` comments.
+pub fn load_recipients(path: impl AsRef<Path>) -> Result<Vec<Recipient>> {
+    KeyFile::open(path)?.recipients()
+}
+
+/// Reads a passphrase: the file's one line, without a byte order mark or line ending. Spaces count.
+pub fn load_passphrase(path: impl AsRef<Path>) -> Result<Zeroizing<String>> {
+    KeyFile::open(path)?.passphrase()
+}
+
+impl Identity {
+    /// Writes it as text to a new file that only its owner can read. An existing file is an error.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        save(path.as_ref(), &self.encode())
+    }
+
+    /// Reads a file that [`save`](Self::save) wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        KeyFile::open(path)?.identity()
+    }
+}
+
+fn save(path: &Path, line: &str) -> Result<()> {
+    // `Output` would write to a device or a FIFO.
+    if path.exists() {
+        return Err(at(path)(platform::already_exists()));
+    }
+    let mut output = Output::create(path, Access::Private, Existing::Keep)?;
+    output.write_all(&Key::copy_of(&[line.as_bytes(), b"\n"]))?;
+    output.commit()
+}
+
+/// The text of keys or of a passphrase, on its way from a file, a pipe or elsewhere.
+///
+/// The methods that decode it wait for all of it. To stay responsive while a pipe is silent, first
+/// call [`advance`](Self::advance) until it returns true.
+pub struct KeyFile {
+    name: PathBuf,
+    /// `None` once it has all been read.
+    input: Option<Input>,
+    text: Scratch,
+}
+
+impl KeyFile {
+    /// Opens `path`, without waiting for a FIFO's writer.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        match Input::open(path) {
+            Err(Error::File(FileError::Io { path: Some(path), .. })) if is_a_key_itself(&path) => {
+                Err(KeyError::KeyAsPath.into())
+            }
+            input => input.map(Self::from_input),
+        }
+    }
+
+    /// Reads `input` to its end.
+    pub fn from_input(mut input: Input) -> Self {
+        input.wait_briefly();
+        Self { name: input.name().into(), input: Some(input), text: Scratch::default() }
+    }
+
+    /// Takes text from elsewhere, such as an environment variable. `name` is for errors.
+    pub fn from_text(text: &[u8], name: impl Into<PathBuf>) -> Result<Self> {
+        let mut file = Self { name: name.into(), input: None, text: Scratch::default() };
+        file.text.extend(text).map(|()| file)
+    }
+
+    /// Reads for about 20 ms, and says whether that was all.
+    pub fn advance(&mut self) -> Result<bool> {
+        while let Some(input) = self.input.as_mut().filter(|_| self.text.len() <= MAX_KEY_FILE_LEN)
+        {
+            match input.read(self.text.spare(4096)?) {
+                Ok(0) => self.input = None,
+                Ok(len) => self.text.advance(len),
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
+                    return Ok(false);
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(true)
+    }
+
+    /// See [`load_key`].
+    pub fn key(self) -> Result<Key> {
+        self.decode(|text| KeyKind::Symmetric.decode(text))
+    }
+
+    /// See [`Identity::load`].
+    pub fn identity(self) -> Result<Identity> {
+        Identity::from_bytes(&self.decode(|text| KeyKind::Identity.decode(text))?)
+    }
+
+    /// See [`load_recipients`].
+    pub fn recipients(self) -> Result<Vec<Recipient>> {
+        let keys = self.decode(|text| KeyKind::Recipient.decode_all(text))?;
+        keys.iter().map(|key| Recipient::from_bytes(key)).collect()
+    }
+
+    /// See [`load_passphrase`].
+    pub fn passphrase(self) -> Result<Zeroizing<String>> {
+        self.decode(|text| {
+            let mut lines = text.strip_prefix('\u{feff}').unwrap_or(text).lines();
+            let passphrase = lines.next().unwrap_or_default().trim_end_matches('\r');
+            match lines.position(|line| !line.trim().is_empty()) {
+                Some(index) => Err(KeyError::PassphraseLines { line: index + 2 }),
+                None if passphrase.is_empty() => Err(KeyError::EmptyPassphrase),
+                None => Ok(passphrase.to_owned().into()),
+            }
+        })
+    }
+
+    fn decode<T>(mut self, decode: impl FnOnce(&str) -> Result<T, KeyError>) -> Result<T> {
+        while !self.advance()? {}
+        let decoded = match self.text.len() {
+            ..=MAX_KEY_FILE_LEN => {
+                str::from_utf8(&self.text).map_err(|_| KeyError::NotText).and_then(decode)
+            }
+            _ => Err(KeyError::TooLong(MAX_KEY_FILE_LEN)),
+        };
+        Ok(decoded.map_err(|error| FileError::KeyFile { path: self.name, error })?)
+    }
+}
+
+impl std::fmt::Debug for KeyFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("KeyFile").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// Whether a path that does not open looks like a key in binary, hex or Base64.
+fn is_a_key_itself(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let is_text = str::from_utf8(bytes).is_ok_and(|text| !text.contains(char::is_control));
+    // Many paths have the length and the letters of Base64, but few end in its padding.
+    let is_encoded = |len| match check_key(bytes, len) {
+        Err(Error::EncodedKey { encoding, .. }) => encoding == "hex" || bytes.ends_with(b"="),
+        _ => false,
+    };
+    [16, 32].into_iter().any(|len| (bytes.len() == len && !is_text) || is_encoded(len))
+}

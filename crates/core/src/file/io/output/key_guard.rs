@@ -1,0 +1,46 @@
+//! Never replacing a key file, whose loss could not be undone.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use zeroize::Zeroizing;
+
+use super::destination::{Destination, Existing};
+use crate::keys::text::{contains_secret_key, starts_with_secret_key};
+use crate::runtime::error::{FileError, Result};
+use crate::runtime::vec;
+
+/// Room for thousands of recipients with comments.
+pub(crate) const MAX_KEY_FILE_LEN: usize = 1 << 20;
+
+/// `name` is for the error.
+pub(super) fn check(destination: &Destination, name: &Path) -> Result<()> {
+    match destination.existing == Existing::Replace && is_key_file(&destination.path)? {
+        true => Err(FileError::OutputIsKeyFile(name.into()).into()),
+        false => Ok(()),
+    }
+}
+
+/// Whether a line starts with a secret key. The file need not be one that we could load: an editor
+/// may have saved it as UTF-16 or rich text, and its owner can undo that.
+fn is_key_file(path: &Path) -> Result<bool> {
+    let len =
+        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let Some(len) = len.filter(|&len| len <= MAX_KEY_FILE_LEN as u64) else { return Ok(false) };
+    // Never grown, which would leave a copy behind.
+    let mut text = Zeroizing::new(vec::with_capacity(len as usize + 1)?);
+    if File::open(path).and_then(|file| file.take(len).read_to_end(&mut text)).is_err() {
+        return Ok(false);
+    }
+    // This leaves the ASCII of any Unicode encoding.
+    text.retain(|byte| (1..0x80).contains(byte));
+    let starts_with_key = |line: &[u8]| {
+        let start = line.iter().position(u8::is_ascii_alphanumeric);
+        start.is_some_and(|start| starts_with_secret_key(&line[start..]))
+    };
+    Ok(match text.starts_with(br"{\rtf") {
+        true => contains_secret_key(&text),
+        false => text.split(|byte| b"\r\n".contains(byte)).any(starts_with_key),
+    })
+}

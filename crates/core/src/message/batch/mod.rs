@@ -1,0 +1,10 @@
+//! Many messages in one call.
+
+mod calls;
+mod item;
+mod lanes;
+mod schedule;
+
+pub use item::{Aads, Item};
+pub(super) use item::{Message, into_vecs};
+pub(super) use schedule::{open, seal, wipe_outputs};

@@ -1,0 +1,148 @@
+//! A batch, sorted by length, grouped into lanes, and shared between threads.
+
+use super::item::{Item, Message};
+use super::lanes;
+use crate::aead::chacha20_blake3_lanes::Group;
+use crate::aead::{KEY_SIZE, MAX_NONCE_SIZE};
+use crate::keys::Key;
+use crate::message::hazmat;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::{threads, vec};
+
+/// What a message costs beyond its bytes, as a number of bytes.
+const FIXED_COST: usize = 256;
+
+/// About how many bytes' worth a thread takes at a time.
+const SHARE_COST: usize = 16 << 10;
+
+/// The index of a message that failed, and why.
+type Failure = (usize, Error);
+
+/// `prepare` gives an item its cipher, and deals with anything in front of the nonce.
+pub(crate) fn seal<'a, 'b>(
+    items: &'a mut [Item<'b>],
+    overhead: usize,
+    mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
+) -> Result<()> {
+    // Stretching one seed is several times as fast as asking the system for every nonce.
+    let mut nonces = vec::with_capacity(items.len() * MAX_NONCE_SIZE)?;
+    nonces.resize(items.len() * MAX_NONCE_SIZE, 0);
+    hazmat::chacha20(&Key::random(KEY_SIZE)?, &[0; 8], 0, &mut nonces)?;
+    let mut nonces = nonces.chunks_exact(MAX_NONCE_SIZE);
+    run(items, seal_one, lanes::seal, |item| {
+        check_output(item, item.input.len() + overhead)?;
+        let mut message: Message<'_> = prepare(item)?;
+        message.nonce = nonces.next().expect("one for each")[..message.cipher.nonce_size()].into();
+        message.output.push(message.nonce);
+        Ok(message)
+    })
+}
+
+pub(crate) fn open<'a, 'b>(
+    items: &'a mut [Item<'b>],
+    overhead: usize,
+    mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
+) -> Result<()> {
+    run(items, open_one, lanes::open, |item| {
+        let Some(len) = item.input.len().checked_sub(overhead) else {
+            return Err(Error::Decryption);
+        };
+        check_output(item, len)?;
+        let mut message = prepare(item)?;
+        message.nonce = message.input.take(message.cipher.nonce_size());
+        Ok(message)
+    })
+}
+
+pub(crate) fn wipe_outputs(items: &mut [Item<'_>]) {
+    items.iter_mut().for_each(|item| item.output.reborrow().wipe());
+}
+
+#[inline]
+fn check_output(item: &Item<'_>, expected: usize) -> Result<()> {
+    let actual = item.output.len();
+    if actual == expected {
+        Ok(())
+    } else {
+        Err(Error::Length { name: "output", expected, actual })
+    }
+}
+
+fn cost(message: &Message<'_>) -> usize {
+    FIXED_COST + message.input.len() + message.aad.len()
+}
+
+/// Does every message that comes before any that `prepare` refuses, and reports the first failure.
+fn run<'a: 'm, 'b, 'm>(
+    items: &'a mut [Item<'b>],
+    one: fn(&mut Message<'_>) -> Result<()>,
+    group: fn(&mut Group, &mut [Message<'_>]) -> Option<usize>,
+    mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'m>>,
+) -> Result<()> {
+    let (mut messages, mut failures) = (vec::with_capacity(items.len())?, Vec::new());
+    for (index, item) in items.iter_mut().enumerate() {
+        match prepare(item) {
+            Ok(message) => messages.push(Message { index, ..message }),
+            Err(error) => {
+                failures.push((index, error));
+                break;
+            }
+        }
+    }
+    messages.sort_unstable_by_key(|message| message.lane_blocks);
+
+    // A huge message invites the other threads itself, once they have run out of shares.
+    let total: usize = messages.iter().map(cost).sum();
+    let work = |share: &mut [Message<'_>]| match share[0].lane_blocks {
+        blocks @ 1.. if share.len() > 1 => {
+            let backend = share[0].cipher.key.backend;
+            let mut space = Group::new(backend, blocks);
+            let groups = share.chunks_mut(backend.lanes());
+            let forged = groups.filter_map(|messages| group(&mut space, messages)).min();
+            forged.map(|index| (index, Error::Decryption))
+        }
+        _ => first(
+            share
+                .iter_mut()
+                .filter_map(|message| one(message).err().map(|error| (message.index, error))),
+        ),
+    };
+    let plan = threads::Plan::at_most(total / threads::MIN_SHARE);
+    failures.extend(plan.map(shares(&mut messages).into_iter(), work).drain().flatten());
+
+    first(failures.into_iter())
+        .map_or(Ok(()), |(index, cause)| Err(Error::Batch { index, cause: cause.into() }))
+}
+
+fn first(failures: impl Iterator<Item = Failure>) -> Option<Failure> {
+    failures.min_by_key(|&(index, _)| index)
+}
+
+/// Cuts sorted messages into runs that agree in `lane_blocks`, and that fill whole groups.
+fn shares<'a, 'b>(messages: &'a mut [Message<'b>]) -> Vec<&'a mut [Message<'b>]> {
+    let mut shares = Vec::new();
+    for mut run in messages.chunk_by_mut(|a, b| a.lane_blocks == b.lane_blocks) {
+        while let Some(head) = run.first() {
+            let unit = if head.lane_blocks == 0 { 1 } else { crate::simd::MAX_LANES };
+            let mut sum = 0;
+            let count = run.iter().position(|message| {
+                sum += cost(message);
+                sum >= SHARE_COST
+            });
+            let count =
+                count.map_or(run.len(), |last| (last + 1).next_multiple_of(unit).min(run.len()));
+            shares.extend(run.split_off_mut(..count));
+        }
+    }
+    shares
+}
+
+fn seal_one(Message { cipher, nonce, input, aad, output, .. }: &mut Message<'_>) -> Result<()> {
+    let space = &mut [0; MAX_NONCE_SIZE];
+    cipher.encrypt_into(nonce.stable_in(space), *input, aad, output.reborrow()).map(drop)
+}
+
+fn open_one(Message { cipher, nonce, input, aad, output, .. }: &mut Message<'_>) -> Result<()> {
+    let space = &mut [0; MAX_NONCE_SIZE];
+    cipher.decrypt_into(nonce.stable_in(space), *input, aad, output.reborrow()).map(drop)
+}

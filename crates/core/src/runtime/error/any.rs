@@ -1,0 +1,275 @@
+//! The error of any call.
+
+use core::fmt;
+#[cfg(feature = "file")]
+use std::io;
+
+#[cfg(feature = "file")]
+use super::file::FileError;
+#[cfg(feature = "std")]
+use super::key::KeyError;
+
+/// The result of any call in this crate.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The message is not authentic under this key, nonce and associated data.
+    #[error("decryption failed")]
+    Decryption,
+
+    /// Like [`Decryption`](Self::Decryption), for a message that was being decrypted in place with
+    /// AES and is now lost.
+    #[error(
+        "decryption failed, and the ciphertext is now zeros: AES overwrites it before it can check"
+    )]
+    Overwritten,
+
+    /// An argument has the wrong length.
+    #[error("{name} must be exactly {expected} bytes, got {actual}")]
+    Length {
+        /// The argument.
+        name: &'static str,
+        /// The length that it must have.
+        expected: usize,
+        /// The length that it has.
+        actual: usize,
+    },
+
+    /// A key has the wrong length, and seems to be the text form of one with the right length.
+    #[error(
+        "key must be exactly {expected} bytes, got {actual}: it looks like {encoding} text, so decode it first"
+    )]
+    EncodedKey {
+        /// The length that it must have.
+        expected: usize,
+        /// The length that it has.
+        actual: usize,
+        /// `"hex"`, `"Base64"` or `"encode_key"`.
+        encoding: &'static str,
+    },
+
+    /// A buffer has too little room.
+    #[error("{name} must be at least {needed} bytes, got {actual}")]
+    TooShort {
+        /// The argument.
+        name: &'static str,
+        /// The least length that will do.
+        needed: usize,
+        /// The length that it has.
+        actual: usize,
+    },
+
+    /// A number is out of range.
+    #[error("{name} must be between {min} and {max}, got {actual}")]
+    Range {
+        /// The argument.
+        name: &'static str,
+        /// The least value allowed.
+        min: u64,
+        /// The greatest value allowed.
+        max: u64,
+        /// The value given.
+        actual: u64,
+    },
+
+    /// An input is longer than the algorithm allows.
+    #[error("{name} must be at most {max} bytes, got {actual}")]
+    TooLong {
+        /// The argument.
+        name: &'static str,
+        /// The greatest length allowed.
+        max: u64,
+        /// The length that it has.
+        actual: usize,
+    },
+
+    /// A name is not that of an [`Algorithm`](crate::Algorithm).
+    #[error("algorithm must be one of {0}")]
+    UnknownAlgorithm(Choices),
+
+    /// The algorithm's nonce is too short to be chosen at random without limit.
+    #[error(
+        "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305 or aes-256-gcm-siv"
+    )]
+    CannotSeal(&'static str),
+
+    /// A hash was given an option that it does not have.
+    #[error("{hash} takes no {option}")]
+    HashOption {
+        /// The hash.
+        hash: &'static str,
+        /// The option.
+        option: &'static str,
+    },
+
+    /// Raw ChaCha20 was given a nonce of another length.
+    #[error("nonce must be 8, 12 or 24 bytes, got {0}")]
+    RawNonce(usize),
+
+    /// Raw ChaCha20 would need a block number that its counter cannot hold.
+    #[error("the data runs past the end of the {0}-bit block counter")]
+    CounterOverflow(u32),
+
+    /// A message was sealed under a key that this keyring does not have.
+    #[error("decryption failed: no key with id {0} in this keyring")]
+    UnknownKeyId(u32),
+
+    /// A message of a batch failed.
+    #[cfg(feature = "std")]
+    #[error("message {index}: {cause}")]
+    Batch {
+        /// The first message that failed, from 0.
+        index: usize,
+        /// Why it failed.
+        cause: Box<Self>,
+    },
+
+    /// A batch was given the wrong number of AADs.
+    #[error("aads must have one entry for each of the {messages} messages, got {actual}")]
+    AadCount {
+        /// The number of messages.
+        messages: usize,
+        /// The number of AADs.
+        actual: usize,
+    },
+
+    /// A keyring's current id is not one of its keys.
+    #[error("current must be the id of one of the keys, got {0}")]
+    CurrentKeyId(u32),
+
+    /// A keyring was given one id twice.
+    #[error("key id {0} is given twice")]
+    DuplicateKeyId(u32),
+
+    /// A key, or its text, cannot be used.
+    #[cfg(feature = "std")]
+    #[error(transparent)]
+    Key(#[from] KeyError),
+
+    /// An encrypted file cannot be read or written.
+    #[cfg(feature = "file")]
+    #[error(transparent)]
+    File(#[from] FileError),
+
+    /// `CHACHA20BLAKE3_BACKEND` names no backend that this CPU can run.
+    #[error("CHACHA20BLAKE3_BACKEND must name a backend that this CPU can run: {0}")]
+    BackendVariable(Choices),
+
+    /// `CHACHA20BLAKE3_THREADS` is not a usable number.
+    #[cfg(feature = "std")]
+    #[error("CHACHA20BLAKE3_THREADS must be a number between 1 and {0}")]
+    ThreadsVariable(usize),
+
+    /// A [`Stream`](crate::Stream) has used all its nonces.
+    #[error("this stream has used all its nonces; start a new one with a new key")]
+    StreamExhausted,
+
+    /// The object was inherited through `fork`, so the parent may use the same nonces and files.
+    #[error(
+        "cannot go on with a stream, writer or job inherited through fork, since the parent would use the same nonces and files; start a new one"
+    )]
+    Forked,
+
+    /// There is too little memory for a result, or for a copy of an argument.
+    #[error("out of memory")]
+    OutOfMemory,
+
+    /// The operating system gave no random bytes.
+    #[cfg(feature = "std")]
+    #[error("the operating system's random generator failed: {0}")]
+    Random(#[from] getrandom::Error),
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The input is not authentic.
+    Decryption,
+    /// An argument or a setting is wrong.
+    Argument,
+    /// The object can no longer do this.
+    State,
+    /// The operating system failed.
+    System,
+    /// Memory ran out.
+    Memory,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Decryption | Self::Overwritten | Self::UnknownKeyId(_) => ErrorKind::Decryption,
+            Self::OutOfMemory => ErrorKind::Memory,
+            Self::StreamExhausted | Self::Forked => ErrorKind::State,
+            #[cfg(feature = "std")]
+            Self::Random(_) => ErrorKind::System,
+            #[cfg(feature = "std")]
+            Self::Batch { cause, .. } => cause.kind(),
+            #[cfg(feature = "file")]
+            Self::File(error) => match error {
+                FileError::NotEncrypted
+                | FileError::NewerVersion(_)
+                | FileError::NoKeyFits { .. }
+                | FileError::WrongAad
+                | FileError::BadHeader(_)
+                | FileError::Damaged { .. } => ErrorKind::Decryption,
+                FileError::Failed | FileError::Closed | FileError::Unfinished => ErrorKind::State,
+                FileError::Io { .. } => ErrorKind::System,
+                _ => ErrorKind::Argument,
+            },
+            _ => ErrorKind::Argument,
+        }
+    }
+}
+
+/// The names that would have been right. It displays as a list.
+#[derive(Clone, Copy)]
+pub struct Choices(pub(crate) fn(usize) -> Option<&'static str>);
+
+impl fmt::Display for Choices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (i, name) in (0..).map_while(self.0).enumerate() {
+            write!(f, "{}{name}", if i == 0 { "" } else { ", " })?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Choices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{self}]")
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<std::collections::TryReserveError> for Error {
+    fn from(_: std::collections::TryReserveError) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+/// `Read` and `Write` carry an [`Error`] inside an `io::Error`, and this takes it out again.
+#[cfg(feature = "file")]
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(|error| FileError::Io { path: None, error }.into())
+    }
+}
+
+#[cfg(feature = "file")]
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::File(FileError::Io { path: None, error }) => return error,
+            Error::File(FileError::Io { ref error, .. }) => error.kind(),
+            Error::OutOfMemory => io::ErrorKind::OutOfMemory,
+            _ if error.kind() == ErrorKind::Decryption => io::ErrorKind::InvalidData,
+            _ => io::ErrorKind::Other,
+        };
+        Self::new(kind, error)
+    }
+}

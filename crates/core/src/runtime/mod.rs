@@ -1,0 +1,11 @@
+//! The lowest layer: errors, memory, threads and the operating system.
+
+pub(crate) mod error;
+pub(crate) mod foreign;
+pub(crate) mod os;
+#[cfg(feature = "file")]
+pub(crate) mod scratch;
+#[cfg(feature = "std")]
+pub(crate) mod threads;
+#[cfg(feature = "std")]
+pub(crate) mod vec;

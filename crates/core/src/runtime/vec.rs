@@ -1,0 +1,95 @@
+//! Lists that report a lack of memory, and one that leaves nothing on the heap.
+
+use std::ops::{Deref, DerefMut};
+
+use zeroize::Zeroize;
+
+use super::error::Result;
+use super::foreign::Room;
+
+/// `Vec::with_capacity`, which would end the process if the memory were not there.
+pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    list.try_reserve_exact(capacity)?;
+    Ok(list)
+}
+
+/// `parts.concat()`, likewise.
+#[inline]
+pub fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
+    let mut joined = with_capacity(parts.iter().map(|part| part.len()).sum())?;
+    parts.iter().for_each(|part| joined.extend_from_slice(part));
+    Ok(joined)
+}
+
+/// Makes a `Vec` of `len` bytes and has `fill` write it.
+#[inline]
+pub(crate) fn written_by(
+    len: usize,
+    fill: impl FnOnce(Room<'_>) -> Result<usize>,
+) -> Result<Vec<u8>> {
+    let mut out = vec![0; len];
+    fill(Room::fresh(&mut out))?;
+    Ok(out)
+}
+
+/// A `Vec` whose memory is wiped when it is dropped or outgrown, whatever it holds.
+///
+/// Public values need this too if they have padding, or bytes that only another variant uses: the
+/// compiler fills those from the stack, where a key may just have been.
+#[derive(Clone, Debug)]
+pub(crate) struct WipedVec<T>(Vec<T>);
+
+impl<T> WipedVec<T> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity))
+    }
+
+    pub fn push(&mut self, value: T) {
+        if self.len() == self.0.capacity() {
+            let mut larger = Self::with_capacity(2 * self.len() + 1);
+            larger.0.append(&mut self.0);
+            *self = larger;
+        }
+        self.0.push(value);
+    }
+
+    #[cfg(feature = "hash")]
+    pub fn pop(&mut self) -> Option<T> {
+        self.0.pop()
+    }
+
+    pub fn drain(&mut self) -> impl ExactSizeIterator<Item = T> {
+        self.0.drain(..)
+    }
+}
+
+impl<T> FromIterator<T> for WipedVec<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        let values = values.into_iter();
+        let mut list = Self::with_capacity(values.size_hint().0);
+        values.for_each(|value| list.push(value));
+        list
+    }
+}
+
+impl<T> Deref for WipedVec<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for WipedVec<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T> Drop for WipedVec<T> {
+    fn drop(&mut self) {
+        self.0.clear();
+        self.0.spare_capacity_mut().zeroize();
+    }
+}

@@ -1,0 +1,48 @@
+//! Opening paths as Ruby's own `File` does.
+
+use std::path::Path;
+
+use chacha20blake3::file::{FileError, KeyFile};
+use magnus::{Error, Ruby};
+
+use crate::error::{self, CoreResult};
+use crate::vm;
+
+/// `ENFILE` and `EMFILE`, on every Unix.
+const OUT_OF_DESCRIPTORS: [i32; 2] = [23, 24];
+
+/// Runs `open` without the GVL. If no descriptor is free, garbage may be holding them, so it
+/// collects that and tries once more.
+pub(crate) fn open<T: Send>(
+    ruby: &Ruby,
+    open: impl Fn() -> CoreResult<T> + Sync,
+) -> Result<T, Error> {
+    let first = vm::without_gvl(ruby, || match open() {
+        Err(chacha20blake3::Error::File(FileError::Io { error, .. }))
+            if error.raw_os_error().is_some_and(|errno| OUT_OF_DESCRIPTORS.contains(&errno)) =>
+        {
+            Ok(None)
+        }
+        result => result.map(Some),
+    })?;
+    match first {
+        Some(opened) => Ok(opened),
+        None => {
+            ruby.gc_start();
+            vm::without_gvl(ruby, &open)
+        }
+    }
+}
+
+/// Takes interrupts while a FIFO is silent.
+pub(crate) fn read_key_file<T>(
+    ruby: &Ruby,
+    path: &Path,
+    decode: fn(KeyFile) -> CoreResult<T>,
+) -> Result<T, Error> {
+    let mut file = open(ruby, || KeyFile::open(path))?;
+    while !vm::without_gvl(ruby, || file.advance())? {
+        ruby.thread_check_ints()?;
+    }
+    error::call(ruby, || decode(file))
+}

@@ -1,0 +1,124 @@
+"""Whole files, between paths or file objects."""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any
+
+from . import _ends, _native
+from ._reader import Reader
+from ._writer import Writer
+
+Progress = Callable[[int, int | None], object]
+
+_PIECE = 1 << 20
+
+
+def run(src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress | None) -> None:
+    """Encrypts with a `Lock`, or decrypts with an `Unlock`."""
+    if progress is None:
+        progress = _ignore
+    if not (_ends.is_path(src) and _ends.is_path(dst)):
+        return _run_on_objects(src, dst, secret, progress)
+    with closing(_native.Job(src, dst, secret)) as job:
+        finished = False
+        while not finished:
+            finished, done, total = job.advance()
+            progress(done, total)
+        job.commit()
+
+
+def _ignore(done: int, total: int | None) -> None:
+    pass
+
+
+def _run_on_objects(src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress) -> None:
+    with ExitStack() as stack:
+        if _ends.is_path(src):
+            _native.check_path(src)
+            src = stack.enter_context(io.FileIO(src))
+        source = _Source(src)
+        if not _ends.is_path(dst):
+            _ends.check_binary(dst, "write")
+            if _is_same(src, dst):
+                raise ValueError("the output would overwrite the input while it is being read")
+            stack.enter_context(_as_a_whole_file(dst))
+        source.rewind()
+
+        if isinstance(secret, _native.Lock):
+            plaintext, write = source, stack.enter_context(Writer(dst, secret)).write
+        else:
+            plaintext = stack.enter_context(Reader(source, secret))  # type: ignore[assignment]
+            write = stack.enter_context(plaintext_to(dst))
+        while data := _ends.read(plaintext, _PIECE):
+            write(data)
+            progress(source.done, source.total)
+        progress(source.done, source.total)
+
+
+@contextmanager
+def plaintext_to(dst: Any) -> Iterator[Callable[[Any], Any]]:
+    """Gives a function to write with. A path changes only at the block's normal end."""
+    with ExitStack() as stack:
+        if _ends.is_path(dst) and _ends.may_wait(dst, reading=False):
+            dst = stack.enter_context(io.FileIO(dst, "w"))
+        if _ends.is_path(dst):
+            output = stack.enter_context(closing(_native.Output(dst)))
+            yield output.write
+            output.commit()
+        else:
+            yield lambda data: _ends.write_all(dst, data)
+            _ends.flush(dst)
+
+
+class _Source:
+    """A file object that counts what is read of it."""
+
+    def __init__(self, file: Any) -> None:
+        _ends.check_binary(file, "read")
+        self._file, self.done = file, 0
+        self.total: int | None = None
+
+    def rewind(self) -> None:
+        """A file that has just been written is at its end, and would pass for an empty one."""
+        if _ends.is_seekable(self._file):
+            # Finding the end of a compressed file would take a whole pass.
+            if isinstance(getattr(self._file, "raw", self._file), io.FileIO | io.BytesIO):
+                self.total = self._file.seek(0, os.SEEK_END)
+            self._file.seek(0)
+
+    def read(self, size: int) -> Any:
+        data = _ends.read(self._file, size)
+        self.done += len(data)
+        return data
+
+
+@contextmanager
+def _as_a_whole_file(file: Any) -> Iterator[None]:
+    """Leaves a file that can be read back, such as a temporary one, ready for that."""
+    readable = hasattr(file, "readable") and file.readable()
+    start = file.tell() if readable and _ends.is_seekable(file) else None
+    yield
+    if start is not None:
+        with suppress(io.UnsupportedOperation):
+            if _is_longer_than_written(file):
+                file.truncate()
+        file.seek(start)
+
+
+def _is_longer_than_written(file: Any) -> bool:
+    end = file.tell()
+    file.seek(0, os.SEEK_END)
+    is_longer: bool = file.tell() > end
+    file.seek(end)
+    return is_longer
+
+
+def _is_same(src: Any, dst: Any) -> bool:
+    # Asking a spooled file for its descriptor would write it to the disk.
+    files = [getattr(file, "raw", file) for file in (src, dst)]
+    if not all(isinstance(file, io.FileIO) for file in files):
+        return src is dst
+    first, second = (os.fstat(file.fileno()) for file in files)
+    return os.path.samestat(first, second) and first.st_size > 0

@@ -1,0 +1,248 @@
+"""The `io` objects that `open` returns for writing."""
+
+import io
+import sys
+import warnings
+from types import FrameType, TracebackType
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+from . import _ends, _native
+
+if TYPE_CHECKING:
+    from ._native import _Buffer
+
+
+class Writer(_ends.File):
+    """An encrypted file, open for writing. No reader accepts it until it has been sealed.
+
+    In a `with` block, only the block's normal end seals it. Elsewhere `close` does, unless that is
+    called during an exception or by a finalizer.
+    """
+
+    mode = "wb"
+    _depth = 0
+    _ended = _wrapper_dropped = False
+    # Why it was discarded, if whoever tries to seal it later does not know.
+    _lost_because: str | None = None
+    _asked_if_writable: tuple[int, int] | None = None
+
+    def __init__(self, file: Any, lock: _native.Lock, exclusive: bool = False) -> None:
+        self._handled_before, self._finalizers_before = sys.exception(), _finalizers()
+        try:
+            path = self._attach(file, "write")
+            self._native = _native.Writer(path, lock, exclusive)
+        except BaseException:
+            self._release()
+            raise
+        self._label = "an encrypted file" if path is None else f"the encrypted file {path!r}"
+        self.closed = False
+
+    def writable(self) -> bool:
+        self._asked_if_writable = _call_site()
+        return True
+
+    def seekable(self) -> bool:
+        """False, but for `io.TextIOWrapper`, which would leave out the byte order mark of UTF-16.
+
+        Its constructor is native, so it asks this and `writable` from one and the same call.
+        """
+        asked, self._asked_if_writable = self._asked_if_writable, None
+        return asked is not None and asked == _call_site()
+
+    def write(self, data: "_Buffer", /) -> int:
+        if self.closed:
+            self._check_open()
+        return self._native.try_write(data) or self._write_in_steps(data)
+
+    def _write_in_steps(self, data: "_Buffer") -> int:
+        done = 0
+        # The view keeps the buffer from being resized between steps.
+        with memoryview(data) as view, self._native:  # type: ignore[arg-type]
+            while done < view.nbytes:
+                done, ciphertext = self._native.write(data, done)
+                _ends.write_all(self._file, ciphertext)
+        return done
+
+    def flush(self) -> None:
+        """Flush the underlying file. The chunk that is being filled has to stay behind."""
+        self._check_open()
+        with self._native:
+            self._native.flush()
+            _ends.flush(self._file)
+
+    def tell(self) -> int:
+        self._check_open()
+        return self._native.tell()
+
+    def close(self) -> None:
+        """Seal the file. In a `with` block, only refuse further writes."""
+        if self._ended:
+            if self._lost_because and not self._depth and not self._new_exception():
+                self._raise_lost()
+        elif self._wrapper_dropped or not self._may_seal_from(self._new_finalizer()):
+            self._wrapper_dropped = False
+            if self._depth:
+                self.closed = True
+            else:
+                self._lost_because = "whatever was writing to it was dropped"
+                self._warn_of_drop()
+        elif error := self._new_exception():
+            # Wrappers close their file from their own `with` blocks, which we never see.
+            self._discard_because_of(error)
+            # An exception on its way out goes on unchanged; a handler must not think we sealed.
+            error.add_note(f"Closed during this exception, {self._label} was discarded.")
+            raise error
+        elif self._depth:
+            self.closed = True
+        else:
+            self._seal()
+
+    def abort(self) -> None:
+        """Close the file without sealing it. A destination path stays as it was."""
+        self._abort()
+
+    def __enter__(self) -> Self:
+        self._check_open()
+        self._depth += 1
+        self._handled_before = sys.exception()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._depth -= 1
+        if kind is not None:
+            self._discard_because_of(error)
+        elif self._lost_because:
+            self._raise_lost()
+        elif not self._depth and not self._ended:
+            self._seal()
+
+    def _dealloc_warn(self, wrapper: object) -> None:
+        """`io`'s wrappers call this before `close` when they are dropped without being closed."""
+        self._wrapper_dropped = True
+
+    def __del__(self) -> None:
+        if hasattr(self, "_label"):
+            self._warn_of_drop()
+
+    def _seal(self) -> None:
+        try:
+            with self._native:
+                _ends.write_all(self._file, self._native.finish())
+                _ends.flush(self._file)
+                self._native.commit()
+                self._commit()
+        except BaseException:
+            # Another thread may have sealed it first.
+            if not (isinstance(sys.exception(), ValueError) and self._native.is_sealed()):
+                self._abort()
+                raise
+        self.closed = self._ended = True
+        self._release()
+
+    def _abort(self) -> bool:
+        """Returns whether that loses a file which could have been sealed."""
+        was_open = self._native.abort()
+        self.closed = True
+        if not self._ended:
+            self._ended = True
+            self._discard()
+        return was_open
+
+    def _discard_because_of(self, error: BaseException | None) -> None:
+        if not self._abort():
+            return
+        if self._depth:
+            self._lost_because = "an exception came while it was open"
+        if _passes_for_success(error):
+            raise RuntimeError(
+                f"{self._label} was not sealed, because {type(error).__name__} came while it was "
+                "open; close it first"
+            ) from error
+
+    def _warn_of_drop(self) -> None:
+        if self._abort():
+            message = f"{self._label} was dropped without close(), so it was not sealed"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+    def _raise_lost(self) -> NoReturn:
+        raise RuntimeError(f"{self._label} was not sealed, because {self._lost_because}")
+
+    def _new_exception(self) -> BaseException | None:
+        error = sys.exception()
+        return None if error is self._handled_before else error
+
+    def _new_finalizer(self) -> FrameType | None:
+        return next((frame for frame in _finalizers() if frame not in self._finalizers_before), None)
+
+    # The rest is for a subclass to override.
+
+    def _may_seal_from(self, finalizer: FrameType | None) -> bool:
+        """An object that closes its file as it is dropped cannot tell success from failure."""
+        return finalizer is None
+
+    def _commit(self) -> None:
+        pass
+
+    def _discard(self) -> None:
+        self._release()
+
+
+class TextWriter(io.TextIOWrapper):
+    """A `Writer` for text, which is sealed by the same rules."""
+
+    buffer: Writer  # type: ignore[assignment]
+
+    def abort(self) -> None:
+        """Close the file without sealing it. A destination path stays as it was."""
+        self.buffer.abort()
+
+    def __enter__(self) -> Self:
+        self.buffer.__enter__()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            # `reconfigure` can make the wrapper hold text back.
+            if kind is None and not self.closed:
+                self.flush()
+        except BaseException:
+            self.abort()
+            raise
+        finally:
+            self.buffer.__exit__(kind, error, traceback)
+
+
+def _passes_for_success(error: BaseException | None) -> bool:
+    """Whether nobody would learn from `error` that something was cut short."""
+    if isinstance(error, SystemExit):
+        threading = sys.modules.get("threading")
+        is_main = threading is None or threading.current_thread() is threading.main_thread()
+        return error.code in (None, 0) or not is_main
+    return isinstance(error, GeneratorExit | StopIteration | StopAsyncIteration)
+
+
+def _finalizers() -> list[FrameType]:
+    """The `__del__` methods that are running in this thread."""
+    frames = []
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if frame.f_code.co_name == "__del__":
+            frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def _call_site() -> tuple[int, int] | None:
+    """The frame and the instruction from which our caller was called."""
+    frame = sys._getframe(1).f_back
+    return frame and (id(frame.f_code), frame.f_lasti)

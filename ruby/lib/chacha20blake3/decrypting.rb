@@ -1,0 +1,107 @@
+# frozen_string_literal: true
+
+module ChaCha20Blake3
+  # The steps under a {Reader}: it brings the native half what that needs of an IO.
+  class Decrypting
+    attr_reader :native
+
+    # @param source [String, #to_path, #readpartial, #read, Inlet]
+    def initialize(source, unlock, encoding)
+      path = attach(source)
+      @native = Native::Reader.new(path, unlock, encoding)
+      @turns = Turns.new(@native)
+      @turns.call { drive { @native.open } }
+      opened = true
+    ensure
+      close unless opened
+    end
+
+    # Replaces the bytes of `out` with up to `limit` more. If `partial`, it waits for only the first.
+    # What the block makes of them is the result.
+    def read(out, limit, partial)
+      Native::Reader.empty(out)
+      @turns.call do
+        until limit&.zero?
+          drive { @native.fill(limit && [limit - out.bytesize, 0].max) }
+          break if @native.take(out, limit, nil) || partial
+        end
+        yield out
+      end
+    end
+
+    # Reads through `separator`, or `limit` bytes, or to the end. Returns nil if there is nothing.
+    def line(separator, limit, chomp)
+      line = String.new
+      @turns.call do
+        complete = false
+        until complete
+          drive { @native.fill(0) }
+          complete = @native.take(line, limit, separator)
+        end
+        @native.finish_line(line, limit, separator, chomp) unless line.empty?
+      end
+    end
+
+    # The next byte, which stays unread.
+    def peek
+      @native.try_peek || @turns.call do
+        drive { @native.fill(0) }
+        @native.peek
+      end
+    end
+
+    # `whence` is 0, 1 or 2: from the start, from here, or from the end.
+    def seek(offset, whence)
+      measure
+      size if whence == 2
+      @turns.take { @native.seek(offset, whence) }
+    end
+
+    def size
+      measure unless @turns.take { @native.size }
+      @turns.call do
+        drive { @native.find_size }
+        @native.size
+      end
+    end
+
+    def pos = @turns.take { @native.pos }
+
+    def close
+      @native&.close
+      @device&.close
+    end
+
+    private
+
+    # Returns the path, if the native half is to open it.
+    def attach(source)
+      if Endpoint.path?(source)
+        return File.path(source) unless Endpoint.device?(source)
+
+        source = @device = File.open(source, "rb")
+      end
+      @inlet = source.is_a?(Inlet) ? source : Inlet.new(source)
+      nil
+    end
+
+    # Reads what the step in the block asks for, until it is done.
+    def drive
+      while (request = yield)
+        offset, length = request
+        @inlet.seek(offset, IO::SEEK_SET) if offset
+        @native.feed(@inlet.read(length) || "")
+      end
+    end
+
+    # An IO that cannot seek fails at the first step, outside any call, and so can still be read.
+    def measure
+      return unless @turns.take { @native.needs_measuring? && @inlet.seek(0, IO::SEEK_CUR) }
+
+      @turns.call do
+        @native.measured(@inlet.seek(0, IO::SEEK_CUR), @inlet.seek(0, IO::SEEK_END)) if @native.needs_measuring?
+      end
+    end
+  end
+  private_constant :Decrypting
+end

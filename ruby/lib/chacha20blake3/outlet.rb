@@ -1,0 +1,49 @@
+# frozen_string_literal: true
+
+module ChaCha20Blake3
+  # An IO to write.
+  class Outlet
+    def initialize(io)
+      raise TypeError, "expected a path or an IO to write, got #{io.class}" unless io.respond_to?(:write)
+
+      # Converting encodings or newlines would damage the bytes.
+      io.binmode if io.respond_to?(:binmode)
+      @io = io
+      @built_in = Endpoint.built_in?(io, :write)
+    end
+
+    def write(bytes)
+      size = bytes.bytesize
+      written = @io.write(bytes)
+      raise IOError, "the IO took #{written} of #{size} bytes" if written.is_a?(Integer) && written < size
+
+      bytes.clear if @built_in
+    end
+
+    # Some uploads send everything as they are closed, and cannot flush.
+    def flush
+      @io.flush if @io.respond_to?(:flush)
+    rescue NotImplementedError
+      nil
+    end
+
+    # Leaves a file that can be read back, such as a Tempfile, ready for that.
+    def as_a_whole_file
+      start = Endpoint.position(@io) if readable?
+      yield
+      return unless start
+
+      @io.truncate(@io.pos) if @io.respond_to?(:truncate) && @io.respond_to?(:size) && @io.size > @io.pos
+      @io.seek(start)
+    end
+
+    private
+
+    def readable?
+      @io.respond_to?(:read) && Endpoint.position(@io) && @io.read(0)
+    rescue IOError
+      false
+    end
+  end
+  private_constant :Outlet
+end

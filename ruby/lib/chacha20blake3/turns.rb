@@ -1,0 +1,57 @@
+# frozen_string_literal: true
+
+module ChaCha20Blake3
+  # Lets one thread or fiber at a time make a call of several steps on the native half of a file.
+  #
+  # Waiting for a Mutex frees the GVL, can be interrupted, and suits a fiber scheduler.
+  class Turns
+    def initialize(native)
+      @native = native
+      @mutex = Mutex.new
+      @holder = nil
+    end
+
+    # Makes one call. However else the block is left, the file fails, since it may now have a gap.
+    def call
+      begun = false
+      result = take do
+        begun = true
+        @native.begin_call
+        yield.tap { @native.end_call }
+      end
+      begun = false
+      result
+    ensure
+      @native.fail_call if begun
+    end
+
+    # Runs the block between calls. Unlike `Mutex#synchronize`, this works in a signal handler.
+    def take
+      refuse_to_wait if @mutex.owned?
+      begin
+        wait unless @mutex.try_lock
+        @holder = Thread.current
+        yield
+      ensure
+        release if @mutex.owned?
+      end
+    end
+
+    private
+
+    # Without a scheduler, a thread that waits cannot resume its own paused fiber. Ruby 3.1's Mutex
+    # would wait all the same.
+    def wait
+      refuse_to_wait if @holder == Thread.current && !Fiber.current_scheduler
+      @mutex.lock
+    end
+
+    def release
+      @holder = nil
+      @mutex.unlock
+    end
+
+    def refuse_to_wait = raise(ThreadError, "deadlock; this thread is already inside a call on this file")
+  end
+  private_constant :Turns
+end
