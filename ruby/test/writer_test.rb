@@ -8,10 +8,10 @@ require "zlib"
 class WriterTest < FileTestCase
   def test_pos_counts_bytes_of_plaintext
     writer = ChaCha20Blake3::Writer.new(StringIO.new, key:) << "é"
-    writer.abort
     writer.puts("a" * 70_000)
 
     assert_equal [70_003] * 2, [writer.pos, writer.tell]
+    writer.abort
   end
 
   def test_any_division_into_writes_gives_the_same_plaintext

@@ -79,7 +79,9 @@ impl<'py> Many<'_, 'py> {
                     break;
                 }
                 inputs.push(input);
-                own_aads.extend(aad);
+                if let Some(aad) = aad {
+                    own_aads.push(aad);
+                }
             }
             let lens = inputs.iter().map(|input| batch.output_len(input.source().len()));
             let done = many_new_bytes(py, lens, |outputs| {
@@ -93,7 +95,11 @@ impl<'py> Many<'_, 'py> {
                 ));
                 run_slice(py, slice, &mut keep_gil_until, || batch.run(first, &mut items))
             })?;
-            done.into_iter().try_for_each(|result| results.append(result))?;
+            let done = PyList::new(py, done)?;
+            if done.len() == messages.len() {
+                return Ok(done);
+            }
+            results.set_slice(first, first, &done)?;
             py.check_signals()?;
         }
         Ok(results)

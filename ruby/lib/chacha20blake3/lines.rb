@@ -11,7 +11,7 @@ module ChaCha20Blake3
     # @param limit [Integer, nil] the most bytes to read, plus those that complete a character
     # @param chomp [Boolean] whether to drop the separator
     # @return [String, nil] nil at the end of the file
-    def gets(separator = default_separator, limit = nil, chomp: false)
+    def gets(separator = @in_main_ractor ? $INPUT_RECORD_SEPARATOR : "\n", limit = nil, chomp: false)
       (!limit && separator.is_a?(String) && @native.try_line(separator, chomp)) ||
         next_line(*line_arguments(separator, limit), chomp)
     end
@@ -53,7 +53,7 @@ module ChaCha20Blake3
 
     private
 
-    # Only the main Ractor may read a global variable.
+    # Only the main Ractor may read a global variable. {#gets} repeats this, to spare a call.
     def default_separator = @in_main_ractor ? $INPUT_RECORD_SEPARATOR : "\n"
 
     def line_arguments(separator, limit)

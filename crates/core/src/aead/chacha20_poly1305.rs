@@ -71,17 +71,15 @@ pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>
 }
 
 fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
+    // The stitched kernel gives the MAC a copy, so its output need not be private.
     while text.len() != 0 {
-        match text.take(TILE_LEN.min(text.len())) {
-            Text::Encrypt { cipher, position, mut data, mut staging } => {
-                data.through(&mut staging, |data| {
-                    let done = stitched::encrypt(cipher, position, data, mac);
-                    let rest = data.len();
-                    cipher.apply(position + done, data);
-                    mac.update_padded(data.last_private(rest));
-                });
-            }
-            mut tile => mac.update_padded(tile.ciphertext()),
+        let mut tile = text.take(TILE_LEN.min(text.len()));
+        if let Text::Encrypt { cipher, position, data, .. } = &mut tile {
+            data.populate();
+            *position += stitched::encrypt(cipher, *position, data, mac);
+        }
+        if tile.len() != 0 {
+            mac.update_padded(tile.ciphertext());
         }
     }
 }

@@ -52,7 +52,8 @@ impl ExpandedKey {
     }
 
     #[inline]
-    pub fn encrypt(&self, nonce: &[u8], data: Buffer<'_>, aad: &[u8]) -> Tag {
+    pub fn encrypt(&self, nonce: &[u8], mut data: Buffer<'_>, aad: &[u8]) -> Tag {
+        data.prepare();
         match &self.form {
             Form::Blake3(key) => self.blake3(key, nonce).encrypt(data, aad),
             Form::Poly1305(key) => self.poly1305(key, nonce).encrypt(data, aad),
@@ -70,6 +71,7 @@ impl ExpandedKey {
         tag: &[u8],
         aad: &[u8],
     ) -> Result<()> {
+        data.prepare();
         match &self.form {
             Form::Blake3(key) => self.blake3(key, nonce).decrypt(data.reborrow(), tag, aad),
             Form::Poly1305(key) => self.poly1305(key, nonce).decrypt(data.reborrow(), tag, aad),
@@ -83,28 +85,29 @@ impl ExpandedKey {
         })
     }
 
-    /// Checks the tag alone, and leaves the message's keys in `verified`. An algorithm that can only
-    /// check as it decrypts leaves nothing. Returning the keys would copy them about the stack.
-    #[inline]
+    /// Checks the tag alone. `None` for an algorithm that can only check as it decrypts.
+    #[inline(always)]
     pub fn verify(
         &self,
         nonce: &[u8],
         ciphertext: &[u8],
         tag: &[u8],
         aad: &[u8],
-        verified: &mut Option<Verified>,
-    ) -> Result<()> {
-        let keys = match &self.form {
-            Form::Blake3(key) => verified.insert(Verified::Blake3(self.blake3(key, nonce))),
-            Form::Poly1305(key) => verified.insert(Verified::Poly1305(self.poly1305(key, nonce))),
+    ) -> Result<Option<Verified>> {
+        Ok(match &self.form {
+            Form::Blake3(key) => {
+                let keys = self.blake3(key, nonce);
+                keys.verify(Text::Ready(ciphertext), tag, aad)?;
+                Some(Verified::Blake3(keys))
+            }
+            Form::Poly1305(key) => {
+                let keys = self.poly1305(key, nonce);
+                keys.verify(Text::Ready(ciphertext), tag, aad)?;
+                Some(Verified::Poly1305(keys))
+            }
             #[cfg(feature = "aes")]
-            Form::Aes(_) => return Ok(()),
-        };
-        match keys {
-            Verified::Blake3(keys) => keys.verify(Text::Ready(ciphertext), tag, aad),
-            Verified::Poly1305(keys) => keys.verify(Text::Ready(ciphertext), tag, aad),
-        }
-        .inspect_err(|_| *verified = None)
+            Form::Aes(_) => None,
+        })
     }
 
     /// The key, if this is ChaCha20-BLAKE3.

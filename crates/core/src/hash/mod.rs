@@ -12,7 +12,6 @@
 
 mod parallel;
 
-use std::hint::black_box;
 use std::{fmt, io};
 
 use blake2b_simd::blake2bp;
@@ -211,8 +210,8 @@ impl Hasher {
         match &mut self.state {
             State::Blake2b(state) => _ = state.0.update(input),
             State::Blake2s(state) => _ = state.0.update(input),
-            State::Blake2bp(state) => on_a_fresh_page(&mut || _ = state.0.update(input)),
-            State::Blake2sp(state) => on_a_fresh_page(&mut || _ = state.0.update(input)),
+            State::Blake2bp(state) => _ = state.0.update(input),
+            State::Blake2sp(state) => _ = state.0.update(input),
             State::Blake3(state) => state[0].update(input),
         }
     }
@@ -237,18 +236,6 @@ impl Hasher {
         self.finalize_into(&mut digest)?;
         Ok(digest)
     }
-}
-
-/// Runs `work` just below a page boundary of the stack. The crates' wide kernels spill registers
-/// unaligned, and run at half speed if one of those lies across a boundary.
-#[inline(never)]
-fn on_a_fresh_page(work: &mut dyn FnMut()) {
-    #[repr(align(4096))]
-    struct Page(#[expect(dead_code, reason = "only its address matters")] u8);
-    let mut page = Page(0);
-    black_box(&mut page);
-    work();
-    black_box(&mut page);
 }
 
 /// Compares two digests in a time that depends only on their lengths.

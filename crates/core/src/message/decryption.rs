@@ -28,22 +28,25 @@ use crate::runtime::vec;
 /// ```
 #[must_use = "nothing is decrypted until the second step"]
 pub struct Decryption<'a> {
-    /// Set if the first step could check the tag.
-    verified: Option<Verified>,
-    /// Set if it could not.
-    #[cfg(feature = "std")]
-    unchecked: Option<Unchecked<'a>>,
+    step: Step<'a>,
     ciphertext: Source<'a>,
     /// A stream's counter, and the index at which the message was checked.
     turn: Option<(&'a AtomicU64, u64)>,
 }
 
-#[cfg(feature = "std")]
-struct Unchecked<'a> {
-    key: &'a ExpandedKey,
-    nonce: Nonce,
-    tag: Tag,
-    aad: Vec<u8>,
+/// What remains to be done.
+enum Step<'a> {
+    Decrypt(Verified),
+    #[cfg(feature = "std")]
+    CheckAndDecrypt {
+        key: &'a ExpandedKey,
+        nonce: Nonce,
+        tag: Tag,
+        aad: Vec<u8>,
+    },
+    #[cfg(not(feature = "std"))]
+    #[expect(dead_code, reason = "it only uses the lifetime")]
+    Never(&'a core::convert::Infallible),
 }
 
 impl<'a> Decryption<'a> {
@@ -56,22 +59,22 @@ impl<'a> Decryption<'a> {
         tag: &[u8],
         aad: &[u8],
     ) -> Result<Self> {
-        let mut this = Self {
-            verified: None,
-            #[cfg(feature = "std")]
-            unchecked: None,
-            ciphertext,
-            turn: None,
-        };
-        if let Some(ciphertext) = ciphertext.stable() {
-            key.verify(nonce, ciphertext, tag, aad, &mut this.verified)?;
+        if let Some(bytes) = ciphertext.stable()
+            && let Some(keys) = key.verify(nonce, bytes, tag, aad)?
+        {
+            return Ok(Self { step: Step::Decrypt(keys), ciphertext, turn: None });
         }
+        #[cfg(not(feature = "std"))]
+        unreachable!("without `std`, every tag can be checked first");
         #[cfg(feature = "std")]
-        if this.verified.is_none() {
+        {
             let (nonce, tag, aad) = (Nonce::new(nonce), Tag::new(tag), vec::concat(&[aad])?);
-            this.unchecked = Some(Unchecked { key, nonce, tag, aad });
+            Ok(Self {
+                step: Step::CheckAndDecrypt { key, nonce, tag, aad },
+                ciphertext,
+                turn: None,
+            })
         }
-        Ok(this)
     }
 
     /// Makes the second step advance a stream's `counter` from `index`.
@@ -93,13 +96,12 @@ impl<'a> Decryption<'a> {
     pub fn finish_into<'b>(&self, out: impl Into<Room<'b>>) -> Result<usize> {
         let mut out = out.into().first(self.plaintext_len())?;
         let data = Buffer::new(self.ciphertext, out.reborrow())?;
-        match self {
-            Self { verified: Some(keys), .. } => keys.decrypt(data),
+        match &self.step {
+            Step::Decrypt(keys) => keys.decrypt(data),
             #[cfg(feature = "std")]
-            Self { unchecked: Some(Unchecked { key, nonce, tag, aad }), .. } => {
-                key.decrypt(nonce, data, tag, aad)?;
-            }
-            _ => unreachable!("without `std`, every tag can be checked first"),
+            Step::CheckAndDecrypt { key, nonce, tag, aad } => key.decrypt(nonce, data, tag, aad)?,
+            #[cfg(not(feature = "std"))]
+            Step::Never(never) => match **never {},
         }
         // Of two threads that decrypt the same message of a stream, one fails: it is a replay.
         if let Some((counter, index)) = self.turn

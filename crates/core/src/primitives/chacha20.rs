@@ -23,6 +23,7 @@ impl ChaCha20<'_> {
     /// XORs `data` with the start of the keystream, on several threads if it is large.
     #[inline]
     pub fn apply_all(&self, mut data: Buffer<'_>) {
+        data.prepare();
         #[cfg(feature = "std")]
         let plan = crate::runtime::threads::Plan::new(data.len());
         #[cfg(feature = "std")]
@@ -231,11 +232,13 @@ pub(super) fn xor_whole<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buff
     );
 }
 
-/// `bytes` exists only in the source: this compiles to a load, an XOR and a store.
+/// Returns what it has written. `bytes` exists only in the source: this compiles to a load, an XOR and a store.
 #[inline(always)]
-fn xor_vector<V: Vector>(cpu: V::Cpu, keystream: V, data: &mut Buffer<'_>) {
+pub(super) fn xor_vector<V: Vector>(cpu: V::Cpu, keystream: V, data: &mut Buffer<'_>) -> V {
     let bytes = &mut [0; BLOCK_LEN][..V::BYTES];
     data.input().copy_to(bytes);
-    keystream.xor(V::load(cpu, bytes)).store(bytes);
+    let result = keystream.xor(V::load(cpu, bytes));
+    result.store(bytes);
     data.push(bytes);
+    result
 }

@@ -1,6 +1,6 @@
 //! ChaCha20 on the vector units while the integer units run Poly1305 on the ciphertext so far.
 
-use super::chacha20::{ChaCha20, block_beside, xor_whole};
+use super::chacha20::{ChaCha20, block_beside, xor_vector};
 use super::poly1305::{self, Poly1305};
 use crate::runtime::foreign::Buffer;
 use crate::simd::{BLOCK_LEN, Kernel, MAX_LANES, Row, Vector};
@@ -11,8 +11,7 @@ const MAX_WIDTH: usize = 8;
 /// The first and last rows overlap with nothing.
 const MIN_ROWS: usize = 3;
 
-/// Encrypts and authenticates as much of `data` as suits, and returns that length. The output is
-/// private.
+/// Encrypts and authenticates as much of `data` as suits, and returns that length.
 ///
 /// `position` is a multiple of the block length. The counter's low word must not carry, which
 /// RFC 8439's limit on a message ensures.
@@ -54,8 +53,10 @@ impl<'b> Kernel for Stitched<'_, 'b> {
         let share = (lanes * BLOCK_LEN / poly1305::BLOCK_LEN + 5) / 10;
         let mut state = cipher.state::<V, N>(cpu, counter);
         let mut horner = mac.horner;
-        let mut behind: &[[u8; poly1305::BLOCK_LEN]] = &[];
+        // The output may be shared, so what is authenticated is a copy of the row before.
+        let (copy, mut copied) = (&mut [0; MAX_LANES * BLOCK_LEN][..lanes * BLOCK_LEN], 0);
         while !data.is_empty() {
+            let mut behind: &[[u8; poly1305::BLOCK_LEN]] = copy[..copied].as_chunks().0;
             let keystream = block_beside(
                 state,
                 #[inline(always)]
@@ -66,12 +67,22 @@ impl<'b> Kernel for Stitched<'_, 'b> {
                 },
             );
             horner.update_blocks(behind);
-            xor_whole(cpu, Row::join(keystream).as_flattened(), &mut data);
-            behind = data.last_private(lanes * BLOCK_LEN).as_chunks().0;
+            data.lend(
+                copy.len(),
+                #[inline(always)]
+                |mut row| {
+                    let keystream = Row::join(keystream);
+                    for (i, vector) in keystream.as_flattened().iter().enumerate() {
+                        xor_vector(cpu, *vector, &mut row).store(&mut copy[i * V::BYTES..]);
+                    }
+                    row
+                },
+            );
+            copied = copy.len();
             state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
         }
         mac.horner = horner;
-        mac.update_padded(behind.as_flattened());
+        mac.update_padded(&copy[..copied]);
         data
     }
 }

@@ -3,9 +3,13 @@
 use core::marker::PhantomData;
 use core::ptr;
 
+#[cfg(feature = "std")]
+use super::room::FRESH_FROM;
 use super::room::{Kind, Room};
 use super::source::Source;
 use crate::runtime::error::{Error, Result};
+#[cfg(feature = "std")]
+use crate::runtime::os::{populate, provide_pages};
 
 /// An input and an output of the same length, or one slice that is both.
 ///
@@ -213,13 +217,26 @@ impl<'a> Buffer<'a> {
         bytes
     }
 
-    /// Asks for the pages of a fresh output in one system call, which costs less than a fault for
-    /// each. Call it for a piece that is about to be written, so that the pages are still cached.
+    /// Tries to give the whole of a fresh output its pages. Call it before the work is divided.
+    #[inline(always)]
+    pub(crate) fn prepare(&mut self) {
+        #[cfg(feature = "std")]
+        // SAFETY: a fresh output is ours alone, and nothing in it has been written.
+        if self.kind == Kind::Fresh
+            && self.len >= FRESH_FROM
+            && unsafe { provide_pages(self.output, self.len) }
+        {
+            self.kind = Kind::Private;
+        }
+    }
+
+    /// If [`Self::prepare`] has failed, one system call for many pages still costs less than a fault
+    /// for each. Call it for a piece that is about to be written, so that the pages are still cached.
     #[inline(always)]
     pub(crate) fn populate(&mut self) {
         #[cfg(feature = "std")]
         if self.kind == Kind::Fresh {
-            crate::runtime::os::populate(self.output, self.len);
+            populate(self.output, self.len);
             self.kind = Kind::Private;
         }
     }

@@ -28,7 +28,7 @@ pub(super) enum Kind {
 
 /// The allocator reuses the pages of smaller blocks.
 #[cfg(feature = "std")]
-const FRESH_FROM: usize = 4 << 20;
+pub(super) const FRESH_FROM: usize = 4 << 20;
 
 // SAFETY: it stands for a `&mut [u8]`.
 unsafe impl Send for Room<'_> {}

@@ -20,7 +20,7 @@ pub(crate) use fork::{ThreadId, before_each_fork};
 #[cfg(feature = "std")]
 pub use memory::has_room;
 #[cfg(feature = "std")]
-pub(crate) use memory::populate;
+pub(crate) use memory::{populate, provide_pages};
 #[cfg(feature = "std")]
 pub(crate) use sharing::{Loan, PerProcess};
 
