@@ -89,7 +89,8 @@ def faults(source: Path) -> Iterator[str]:
             yield f"{where}: a circle: {' -> '.join(reversed(error.args[1]))}"
         if layers := LAYERS.get(source.parent.name, {}).get(parent):
             level = {name: index for index, names in enumerate(layers) for name in names}
-            for ours, theirs in ((ours, theirs) for ours in graph for theirs in graph[ours]):
+            edges = [(ours, theirs) for ours in graph for theirs in graph[ours]]
+            for ours, theirs in edges:
                 if ours not in level or level.get(theirs, len(layers)) >= level[ours]:
                     yield f"{where}: {ours} imports {theirs}, which is not in a layer below it"
 

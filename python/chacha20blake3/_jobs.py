@@ -15,7 +15,9 @@ Progress = Callable[[int, int | None], object]
 _PIECE = 1 << 20
 
 
-def run(src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress | None) -> None:
+def run(
+    src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress | None
+) -> None:
     """Encrypts with a `Lock`, or decrypts with an `Unlock`."""
     if progress is None:
         progress = _ignore
@@ -33,7 +35,9 @@ def _ignore(done: int, total: int | None) -> None:
     pass
 
 
-def _run_on_objects(src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress) -> None:
+def _run_on_objects(
+    src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress
+) -> None:
     with ExitStack() as stack:
         if _ends.is_path(src):
             _native.check_path(src)

@@ -77,7 +77,7 @@ class Reader(_ends.File):
 
     def __iter__(self) -> Iterator[bytes]:
         self._check_open()
-        # The lines at hand, then one that needs a call, and so on. Only the second runs Python code.
+        # The lines at hand, then one that needs a call, and so on. Only the second runs Python.
         turns: Iterator[Any] = cycle([self._native, _NextLine(self)])
         return chain.from_iterable(takewhile(attrgetter("more"), turns))
 
@@ -173,7 +173,7 @@ class Reader(_ends.File):
 
 
 class _NextLine:
-    """Gives one line each time that it is iterated over. `more` is false once the file has ended."""
+    """Gives one line each time that it is iterated over. `more` is false at the file's end."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._due, self.more = reader, False, True

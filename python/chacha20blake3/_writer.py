@@ -177,7 +177,8 @@ class Writer(_ends.File):
         return None if error is self._handled_before else error
 
     def _new_finalizer(self) -> FrameType | None:
-        return next((frame for frame in _finalizers() if frame not in self._finalizers_before), None)
+        new = (frame for frame in _finalizers() if frame not in self._finalizers_before)
+        return next(new, None)
 
     # The rest is for a subclass to override.
 

@@ -68,11 +68,15 @@ class REncrypt(_native.Blocks):
         block_len = plaintext_len + self.overhead()
         return plaintext_len, block_len, bytearray(block_len)
 
-    def encrypt_file(self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b"") -> None:
+    def encrypt_file(
+        self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b""
+    ) -> None:
         """Encrypt the file `src` to `dst`, as `chacha20blake3.encrypt_file` does."""
         _jobs.run(src, dst, self._lock(aad), None)
 
-    def decrypt_file(self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b"") -> None:
+    def decrypt_file(
+        self, src: "_Path | _Readable", dst: "_Path | _Writable", aad: "_Buffer" = b""
+    ) -> None:
         """Decrypt the file `src` to `dst`, which may be the same, or raise DecryptionError."""
         try:
             _jobs.run(src, dst, self._unlock(aad), None)

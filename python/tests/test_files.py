@@ -181,7 +181,12 @@ def test_rencrypt_uses_the_same_format_with_its_own_cipher(kind, plain, out):
 
 @pytest.mark.parametrize(
     "temporary",
-    [tempfile.NamedTemporaryFile, tempfile.TemporaryFile, tempfile.SpooledTemporaryFile, io.BytesIO],
+    [
+        tempfile.NamedTemporaryFile,
+        tempfile.TemporaryFile,
+        tempfile.SpooledTemporaryFile,
+        io.BytesIO,
+    ],
 )
 def test_open_files_are_worked_through(temporary, out):
     with temporary() as source, temporary() as middle, temporary() as result:

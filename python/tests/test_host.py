@@ -117,7 +117,8 @@ def test_no_advice_or_allocator_setting_remains():
             libc.malloc(ctypes.c_size_t(4 << 20))
             return libc.mallinfo2().n3 > before
         cipher = ccb3.Cipher(KEY)
-        kept = [cipher.seal_many([bytes(1000)] * 10_000), large := bytes(8 << 20), cipher.seal(large)]
+        batch = cipher.seal_many([bytes(1000)] * 10_000)
+        sealed = cipher.seal(large := bytes(8 << 20))
         print(has_a_mapping_of_its_own(), " hg" in open("/proc/self/smaps").read())
     """) == ["True", "False"]
 

@@ -35,11 +35,14 @@ class EndingsTest < FileTestCase
   end
 
   def test_a_program_that_ends_without_sealing_says_so
-    { "Writer.open(ARGV[0], key:) { exit }" => false,
+    scripts = {
+      "Writer.open(ARGV[0], key:) { exit }" => false,
       "def f(key) = Writer.open(ARGV[0], key:) { _1 << 1; return }; f(key)" => false,
       "w = Writer.new(ARGV[0], key:); begin; exit; ensure; w.close; end" => false,
       "Writer.new(ARGV[0], key:) << 1" => true,
-      "q = Queue.new; Thread.new { Writer.open(ARGV[0], key:) { q << 1; sleep } }; q.pop" => true }.each do |script, succeeds|
+      "q = Queue.new; Thread.new { Writer.open(ARGV[0], key:) { q << 1; sleep } }; q.pop" => true
+    }
+    scripts.each do |script, succeeds|
       assert_untouched do
         output, status = program(script)
         assert_equal succeeds, status.success?, script
@@ -94,7 +97,8 @@ class EndingsTest < FileTestCase
     20.times do |attempt|
       Reader.open(src, key:) do |reader|
         got = nil
-        assert_raises(Timeout::Error) { Timeout.timeout(0.0002 * (attempt + 1)) { (got = reader.read) && sleep } }
+        seconds = 0.0002 * (attempt + 1)
+        assert_raises(Timeout::Error) { Timeout.timeout(seconds) { (got = reader.read) && sleep } }
         assert_bytes plaintext, (got || "".b) + reader.read
       rescue IOError => e
         assert_match(/earlier call failed/, e.message)
@@ -105,14 +109,20 @@ class EndingsTest < FileTestCase
   def test_an_interrupt_while_a_file_opens_comes_out_as_itself
     File.mkfifo(src)
     stuck = duck(:read) { |_| sleep }
-    [-> { Reader.new(stuck, key:) }, -> { ChaCha20Blake3.load_key(src) }, -> { Identity.load(src) }].each do |open|
+    [-> { Reader.new(stuck, key:) }, -> { ChaCha20Blake3.load_key(src) },
+     -> { Identity.load(src) }].each do |open|
       assert_raises(Timeout::Error) { Timeout.timeout(0.02) { open.call } }
       assert_nil waiting_thread(&open).kill.value
     end
   end
 
   def test_a_signal_handler_can_seal
-    output, = program("w = Writer.new(ARGV[0], key:) << 1; trap(:USR1) { w.close; exit }; Process.kill(:USR1, $$); sleep")
+    output, = program(<<~RUBY)
+      w = Writer.new(ARGV[0], key:) << 1
+      trap(:USR1) { w.close; exit }
+      Process.kill(:USR1, $$)
+      sleep
+    RUBY
     assert_equal ["", "1"], [output, read_file(dst)]
   end
 

@@ -61,7 +61,8 @@ class HostTest < FileTestCase
 
   def test_dropped_readers_give_their_descriptors_back_and_state_their_size
     File.binwrite(src, encrypted(bytes(3 * CHUNK)))
-    assert_operator Reader.open(src, key:) { _1.read && ObjectSpace.memsize_of(_1.instance_variable_get(:@native)) }, :>, CHUNK
+    size = Reader.open(src, key:) { _1.read && ObjectSpace.memsize_of(_1.instance_variable_get(:@native)) }
+    assert_operator size, :>, CHUNK
     assert_equal "500", run_script(<<~RUBY)
       Process.setrlimit(:NOFILE, 32)
       print 500.times { ChaCha20Blake3::Reader.new(#{src.dump}, key: #{key.dump}.b) }
@@ -84,7 +85,8 @@ class HostTest < FileTestCase
      -> { ChaCha20Blake3.encrypt_file(text, StringIO.new, key:) }].each do |call|
       refute_includes argument_error(&call), text
     end
-    [Marshal, YAML].product([Blake2b::Key.from_string("k"), Blake2b.new(32, Blake2b::Key.from_string("k"))]) do |format, object|
+    hash_key = Blake2b::Key.from_string("k")
+    [Marshal, YAML].product([hash_key, Blake2b.new(32, hash_key)]) do |format, object|
       assert_raises(TypeError) { format.dump(object) }
     end
     assert_match(/empty/, argument_error { ChaCha20Blake3.derive_key("context", "") })

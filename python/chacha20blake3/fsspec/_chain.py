@@ -73,7 +73,8 @@ def guarding(location: Location) -> Iterator[None]:
     with ExitStack() as stack:
         for cache, _ in location.caches:
             if cache.protocol != "simplecache":
-                stack.enter_context(object.__getattribute__(cache, "__dict__").setdefault("_ccb3_lock", threading.RLock()))
+                attributes = object.__getattribute__(cache, "__dict__")
+                stack.enter_context(attributes.setdefault("_ccb3_lock", threading.RLock()))
         yield
 
 

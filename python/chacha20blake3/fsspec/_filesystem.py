@@ -152,7 +152,11 @@ class EncryptedFileSystem(Listing):
             self.start_transaction()
         key, passphrase, _ = self._secrets._value
         lock = Lock(key, passphrase, self._recipients, self._aad, self._algorithm)
-        given = {name: options[name] for name in options.keys() - _BULK_OPTIONS if options[name] is not None}
+        given = {
+            name: options[name]
+            for name in options.keys() - _BULK_OPTIONS
+            if options[name] is not None
+        }
         return Writer(locate(self._store, path), mode, lock, given)
 
     def cat_file(

@@ -55,7 +55,7 @@ class Listing(ChainedFileSystem):
 
     @contextmanager
     def _changing(self, *paths: Any) -> Iterator[None]:
-        """Makes any cache below us forget the files that are at or under `paths`, before or after."""
+        """Makes any cache below us forget the files at or under `paths`, before or after."""
         if not locate(self._store, "").caches:
             yield
             return
@@ -114,10 +114,14 @@ class Listing(ChainedFileSystem):
     def tree(self, path: str = "/", *arguments: Any, **options: Any) -> Any:
         return _Tree(self).tree(self._name(path), *arguments, **options)
 
-    def expand_path(self, path: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any) -> Any:
+    def expand_path(
+        self, path: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any
+    ) -> Any:
         """`get` passes its options for reading along too, which a store would refuse here."""
         literal = {"assume_literal": True} if options.get("assume_literal") else {}
-        return self._store.expand_path(self._name(path), recursive=recursive, maxdepth=maxdepth, **literal)
+        return self._store.expand_path(
+            self._name(path), recursive=recursive, maxdepth=maxdepth, **literal
+        )
 
     def exists(self, path: str, **options: Any) -> Any:
         return self._store.exists(self._name(path), **options)
@@ -183,7 +187,12 @@ class Listing(ChainedFileSystem):
             return
         with self._changing(source, target):
             # The local store's own `mv` takes only one name, and ignores a trailing slash.
-            if isinstance(source, list) or has_magic(source) or source.endswith("/") or target.endswith("/"):
+            if (
+                isinstance(source, list)
+                or has_magic(source)
+                or source.endswith("/")
+                or target.endswith("/")
+            ):
                 AbstractFileSystem.mv(self._store, source, target, recursive=recursive)
             else:
                 self._store.mv(source, target, recursive=recursive, **options)

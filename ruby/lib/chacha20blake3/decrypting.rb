@@ -99,7 +99,9 @@ module ChaCha20Blake3
       return unless @turns.take { @native.needs_measuring? && @inlet.seek(0, IO::SEEK_CUR) }
 
       @turns.call do
-        @native.measured(@inlet.seek(0, IO::SEEK_CUR), @inlet.seek(0, IO::SEEK_END)) if @native.needs_measuring?
+        next unless @native.needs_measuring?
+
+        @native.measured(@inlet.seek(0, IO::SEEK_CUR), @inlet.seek(0, IO::SEEK_END))
       end
     end
   end

@@ -7,7 +7,8 @@ module ChaCha20Blake3
 
     # @param target [String, #to_path, #write]
     def initialize(target, lock)
-      @label = Endpoint.path?(target) ? "the encrypted file #{File.path(target).inspect}" : "an encrypted file"
+      path = File.path(target) if Endpoint.path?(target)
+      @label = path ? "the encrypted file #{path.inspect}" : "an encrypted file"
       @native = Native::Writer.new(attach(target), lock)
       @turns = Turns.new(@native)
     ensure

@@ -26,7 +26,7 @@ module ChaCha20Blake3
     #
     # @param (see #gets)
     # @return [self, Enumerator]
-    def each_line(separator = default_separator, limit = nil, chomp: false)
+    def each_line(separator = default_separator, limit = nil, chomp: false) # rubocop:disable Metrics/CyclomaticComplexity -- a call for each line is slow
       return enum_for(:each_line, separator, limit, chomp:) unless block_given?
 
       separator, limit = line_arguments(separator, limit)

@@ -57,9 +57,9 @@ module ChaCha20Blake3
     # @param buffer [String, nil] receives the bytes
     # @return [String, nil] at the end of the file: nil for a positive `length`, and otherwise ""
     def read(length = nil, buffer = nil)
-      return @steps.read(buffer || String.new, nil, false) { _1.force_encoding(@external_encoding) } if length.nil?
+      return read_bytes(length, buffer, false) unless length.nil?
 
-      read_bytes(length, buffer, false)
+      @steps.read(buffer || String.new, nil, false) { _1.force_encoding(@external_encoding) }
     end
 
     # Like `IO#readpartial`: it waits for no more than one chunk.

@@ -7,7 +7,8 @@ module ChaCha20Blake3
   class Unwinding
     # Whether `error` would let a program end as if all were well.
     def self.passes_for_success?(error)
-      error.is_a?(StopIteration) || (error.is_a?(SystemExit) && (error.success? || Thread.current != Thread.main))
+      error.is_a?(StopIteration) ||
+        (error.is_a?(SystemExit) && (error.success? || Thread.current != Thread.main))
     end
 
     # Whether a jump may be `Thread#kill` or a timeout, which an exception of ours must not stop.
