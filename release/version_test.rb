@@ -11,7 +11,8 @@ class VersionTest < Minitest::Test
   def test_the_crates
     metadata = JSON.parse(`cargo metadata --no-deps --format-version 1`)
     assert_equal [VERSION], metadata["packages"].map { _1["version"] }.uniq
-    needs = metadata["packages"].flat_map { _1["dependencies"] }.select { _1["path"] }
+    # Only the core is published. For the bridge, a path is enough.
+    needs = metadata["packages"].flat_map { _1["dependencies"] }.select { _1["name"] == "chacha20blake3" }
     assert_equal ["^#{VERSION}"], needs.map { _1["req"] }.uniq
   end
 
