@@ -25,6 +25,14 @@ impl Progress {
         Self { started: (wanted && io::stderr().is_terminal()).then(Instant::now), bar: None }
     }
 
+    /// Takes the bar off the screen while `print` runs.
+    pub fn aside(&self, print: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
     pub fn show(&mut self, done: u64, total: Option<u64>) {
         // Before the first byte, the command that feeds us may be asking for a password.
         let Some(elapsed) = self.started.filter(|_| done > 0).map(|at| at.elapsed()) else {

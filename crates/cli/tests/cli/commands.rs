@@ -99,14 +99,64 @@ fn rekey_replaces_the_keys_and_keeps_the_rest() {
     sandbox.ok(r#"ccb3 keygen -o new; ccb3 keygen --identity -o id2 >id2.pub
         ccb3 encrypt -k key --aad a --algorithm aes-256-gcm -o out plain
         ccb3 rekey -k key --aad a --new-key new --new-recipient "$(cat id.pub)" \
-            --new-recipients-file id2.pub --new-passphrase-file pass -fo out out
+            --new-recipients-file id2.pub --new-passphrase-file pass -fo out out 2>note
+        grep "dropped 1 key slot;" note
         for secret in '-k new' '-i id' '-i id2' '--passphrase-file pass'; do
             ccb3 decrypt $secret --aad a out | cmp plain
         done
         ccb3 inspect out | grep aes-256-gcm
-        ccb3 rekey -i id --aad a --new-aad b --algorithm aes-128-gcm --new-key key <out >again
+        ccb3 rekey -i id --aad a --new-aad b --algorithm aes-128-gcm --new-key key <out >again 2>note
+        grep "dropped 4 key slots;" note
         ccb3 decrypt -k key --aad b again | cmp plain; ccb3 inspect again | grep aes-128-gcm"#);
     sandbox.fails(1, "ccb3 verify -k key --aad a out", "no key fits");
+}
+
+#[test]
+fn rekey_keep_adds_keys_and_encrypts_afresh() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(r#"ccb3 keygen -o new; ccb3 encrypt -R id.pub --passphrase-file pass -o team plain
+        ccb3 rekey -i id --keep --new-key new <team >more 2>note; grep 'kept 2.*cannot revoke' note
+        for secret in '-k new' '-i id' '--passphrase-file pass'; do
+            ccb3 decrypt $secret more | cmp plain
+        done
+        for _ in {1..63}; do cat id.pub; done >crowd"#);
+    let [old, new] = ["team", "more"].map(|name| sandbox.read(name));
+    assert_eq!(old[..43], new[..43]);
+    assert_ne!(old[old.len() - 64..old.len() - 32], new[new.len() - 64..new.len() - 32]);
+    for (option, message) in [
+        ("--new-passphrase-file pass", "has a passphrase already"),
+        ("--new-passphrase", "has a passphrase already"),
+        ("--new-recipients-file crowd", "got 65"),
+    ] {
+        sandbox.fails(1, &format!("ccb3 rekey -i id --keep {option} -fo team team"), message);
+    }
+}
+
+#[test]
+fn verify_names_each_file_and_goes_on_after_a_bad_one() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(r#"head -c -1 sealed >cut; cp sealed $'a"\\\e'"#);
+    let script = "ccb3 verify -k key cut missing sealed 2>&1 | grep -v hint: || echo $?";
+    let expected = "ccb3: error: cut: the file is damaged or cut short at byte 1245957
+ccb3: error: missing: No such file or directory (os error 2)
+sealed: OK
+ccb3: error: 2 of 3 failed
+1
+";
+    assert_eq!(sandbox.ok(script), expected);
+    let expected = r#"{"file":"plain","ok":false,"error":"not a chacha20blake3 encrypted file"}
+{"file":"a\"\\\u001b","ok":true,"error":null}
+{"file":"-","ok":true,"error":null}
+1
+"#;
+    assert_eq!(sandbox.ok("ccb3 verify -k key --json plain a* - <sealed || echo $?"), expected);
+}
+
+#[test]
+fn help_fits_80_columns() {
+    let help = Sandbox::empty().ok("ccb3 --help
+        for command in keygen recipient encrypt decrypt verify inspect rekey; do ccb3 $command --help; done");
+    help.lines().for_each(|line| assert!(line.len() <= 80, "{line}"));
 }
 
 #[test]

@@ -8,8 +8,6 @@ fn wrong_usage_has_status_2() {
     for (arguments, message) in [
         ("", "Usage"),
         ("encrpyt", "encrypt"),
-        ("keygen", "--output"),
-        ("keygen -o -", "only to a file"),
         ("encrypt plain", "required"),
         ("decrypt sealed", "required"),
         ("rekey -k key sealed", "--new-key"),
@@ -20,6 +18,16 @@ fn wrong_usage_has_status_2() {
         ("encrypt -r $(cut -c-50 id.pub) plain", "checksum"),
         ("decrypt -k key --range 5 sealed", "two byte offsets"),
         ("decrypt -k key --range 5:4 sealed", "less than START"),
+        ("encrypt -r id.pub plain", "give it with -R"),
+        ("rekey -k key --new-recipient id.pub sealed", "with --new-recipients-file"),
+        ("decrypt --key-env A --identity-env B sealed", "cannot be used with"),
+        ("decrypt -k key --passphrase-env B sealed", "cannot be used with"),
+        ("encrypt -k key plain --exec true", "cannot be used with"),
+        ("encrypt -k key --exec", "required"),
+        ("decrypt -k key -o out sealed --exec cat", "cannot be used with"),
+        ("encrypt -k key --recursive .", "--output"),
+        ("encrypt -k key --recursive -o out plain", "not a directory"),
+        ("rekey -k key --keep --new-key key --algorithm aes-256-gcm sealed", "cannot be used with"),
         ("completions cmd", "zsh"),
     ] {
         sandbox.fails(2, &format!("ccb3 {arguments}"), message);
@@ -33,15 +41,18 @@ fn failures_have_status_1() {
         { head -c 8 sealed; printf '\2'; } >newer; { head -c 10 sealed; printf '\77'; } >huge
         cut -c-40 key >typo; for _ in {1..65}; do cat id.pub; done >crowd");
     for (arguments, message) in [
-        ("decrypt -k key -fo old plain", "not a chacha20blake3"),
+        ("decrypt -k key -fo old plain", "plain: not a chacha20blake3"),
         ("decrypt -k key -fo old newer", "version 2"),
-        ("decrypt -k other -fo old sealed", "no key fits"),
+        ("decrypt -k other -fo old sealed", "sealed: no key fits"),
+        ("decrypt -k other --range :1 sealed", "sealed: no key fits"),
+        ("decrypt -k other <sealed", "standard input: no key fits"),
+        ("decrypt --passphrase-file pass sealed", "sealed: the file has no passphrase"),
         ("decrypt -i id -fo old sealed", "opens with a key"),
         ("decrypt -k key --aad x -fo old sealed", "wrong aad"),
         ("decrypt -k key -fo old cut", "cut short at byte"),
         ("rekey -k key --new-key other -fo cut cut", "cut short at byte"),
         ("verify -k key cut", "cut short at byte"),
-        ("inspect huge", "past a limit"),
+        ("inspect huge", "huge: the header is damaged or past a limit"),
         ("inspect .", ".: is a directory"),
         ("inspect missing", "missing: No such file"),
         ("decrypt -k key --range 9999999: -o out sealed", "has 1288895 bytes"),

@@ -8,16 +8,12 @@ use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
 
 use crate::sandbox::{Sandbox, wait_until};
 
-/// Starts `script`, gives it all of `sealed` but no end of file, and waits for it to write.
+/// Starts `script`, gives it all of `sealed` but no end of file, and waits until it has read that.
 fn start(sandbox: &Sandbox, script: &str) -> Child {
-    let mut child = sandbox.command(script).stdin(Stdio::piped()).spawn().unwrap();
-    child.stdin.as_ref().unwrap().write_all(&sandbox.read("sealed")).unwrap();
-    wait_until("it has written a megabyte", || {
-        assert_eq!(child.try_wait().unwrap(), None);
-        let descriptors = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
-        let mut files = descriptors.filter_map(|entry| entry.ok()?.path().metadata().ok());
-        files.any(|file| file.len() > 1 << 20)
-    });
+    let child = sandbox.command(script).stdin(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.as_ref().unwrap();
+    pipe.write_all(&sandbox.read("sealed")).unwrap();
+    wait_until("the pipe is empty", || rustix::io::ioctl_fionread(pipe).unwrap() == 0);
     child
 }
 
@@ -44,12 +40,10 @@ fn no_signal_leaves_anything_behind() {
 
 #[test]
 fn a_named_temporary_file_is_removed() {
-    let sandbox = Sandbox::new();
-    std::fs::write(sandbox.path("shim.c"), include_str!("no_tmpfile.c")).unwrap();
-    sandbox.ok("cc -shared -fPIC -o shim.so shim.c");
+    let sandbox = Sandbox::new().with_plain_file_system();
     let before = sandbox.snapshot();
     for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-        let script = "exec env --default-signal LD_PRELOAD=./shim.so ccb3 decrypt -k key -fo plain";
+        let script = "exec env --default-signal ./plain-fs ccb3 decrypt -k key -fo plain";
         let mut child = start(&sandbox, script);
         assert_eq!(sandbox.ok("stat -c %a .ccb3-*"), "600\n");
         end_with(&sandbox, &mut child, signal);
@@ -87,10 +81,39 @@ fn a_signal_ends_verify_on_a_silent_pipe() {
 }
 
 #[test]
-fn core_files_are_turned_off() {
+fn no_core_is_dumped_whatever_the_limit() {
     let sandbox = Sandbox::new();
     let mut child = start(&sandbox, "ulimit -Sc hard; exec ccb3 decrypt -k key -o out");
-    let limits = sandbox.ok(&format!("grep core /proc/{}/limits | tr -s ' '", child.id()));
-    end_with(&sandbox, &mut child, SIGKILL);
-    assert_eq!(limits, "Max core file size 0 0 bytes \n");
+    // The files of a process that cannot be dumped belong to root.
+    assert_eq!(sandbox.ok(&format!("stat -c %u /proc/{}/mem", child.id())), "0\n");
+    end_with(&sandbox, &mut child, libc::SIGABRT);
+    assert!(!child.wait().unwrap().core_dumped());
+}
+
+#[test]
+fn a_signal_ends_a_tree_and_leaves_only_whole_files() {
+    let sandbox = Sandbox::new().with_plain_file_system();
+    sandbox.ok("mkdir in; truncate -s 1T in/large; cp plain in");
+    let script = "exec ./plain-fs ccb3 encrypt -k key --recursive -o out in";
+    let mut child = sandbox.command(script).spawn().unwrap();
+    wait_until("one file is there", || sandbox.path("out/plain.ccb3").exists());
+    end_with(&sandbox, &mut child, SIGTERM);
+    assert_eq!(sandbox.ok("ls -A out"), "plain.ccb3\n");
+}
+
+#[test]
+fn a_signal_ends_the_other_program_too() {
+    let sandbox = Sandbox::new();
+    for command in ["encrypt -o out", "decrypt sealed"] {
+        let script = format!(
+            "exec ccb3 {command} -k key --exec sh -c 'echo $$ >p; mv p pid; exec sleep 999'"
+        );
+        let mut child = sandbox.command(&script).spawn().unwrap();
+        wait_until("it has started", || sandbox.path("pid").exists());
+        end_with(&sandbox, &mut child, SIGTERM);
+        wait_until("it is gone", || {
+            !sandbox.run("grep -s '^State:.[^Z]' /proc/$(<pid)/status").status.success()
+        });
+        sandbox.ok("rm pid; test ! -e out");
+    }
 }

@@ -1,10 +1,14 @@
-//! Runs the real program. The harness leans on Linux: `/proc`, `LD_PRELOAD` and GNU tools.
+//! Runs the real program. The harness leans on Linux: `/proc`, seccomp and GNU tools.
 #![cfg(target_os = "linux")]
 
 mod commands;
 mod documentation;
+mod exec;
 mod failures;
+mod file_systems;
 mod interruption;
 mod pty;
 mod sandbox;
+mod secrets;
 mod terminal;
+mod tree;

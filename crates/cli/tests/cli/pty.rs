@@ -49,14 +49,14 @@ impl Terminal {
     }
 
     #[track_caller]
-    pub fn answer(&mut self, prompt: &str, keys: &str) {
+    pub fn answer(&mut self, prompt: &str, keys: impl AsRef<[u8]>) {
         self.expect(prompt);
         wait_until("the echo is off", || !self.echoes());
         self.press(keys);
     }
 
-    pub fn press(&mut self, keys: &str) {
-        self.master.write_all(keys.as_bytes()).unwrap();
+    pub fn press(&mut self, keys: impl AsRef<[u8]>) {
+        self.master.write_all(keys.as_ref()).unwrap();
     }
 
     pub fn finish(&mut self) -> ExitStatus {

@@ -20,6 +20,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// Adds `./plain-fs COMMAND…`.
+    pub fn with_plain_file_system(self) -> Self {
+        fs::write(self.path("plain-fs.c"), include_str!("plain_file_system.c")).unwrap();
+        self.ok("cc -o plain-fs plain-fs.c");
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -30,7 +37,7 @@ impl Sandbox {
 
     /// Every name in the directory, with the file's checksum.
     pub fn snapshot(&self) -> String {
-        self.ok("find . -type f -exec cksum {} + | sort")
+        self.ok("find . -type f -exec cksum {} + | sort | cat -v")
     }
 
     pub fn command(&self, script: &str) -> Command {

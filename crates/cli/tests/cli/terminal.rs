@@ -29,6 +29,71 @@ fn a_passphrase_is_asked_twice_to_encrypt_and_once_to_decrypt() {
 }
 
 #[test]
+fn the_prompt_and_a_file_give_the_same_passphrase_or_refusal() {
+    let sandbox = Sandbox::new();
+    for (text, is_good) in
+        [(&b" a\tb "[..], true), (b"\x1b[A\xc3\xa9", true), (b"\xd0\xc1\xd2\xcf", false)]
+    {
+        std::fs::write(sandbox.path("pass"), text).unwrap();
+        let mut terminal = Terminal::start(&sandbox, "ccb3 encrypt -p -fo out plain");
+        terminal.answer("New passphrase: ", [text, b"\r"].concat());
+        if is_good {
+            terminal.answer("Repeat it: ", [text, "ж\x7f\r".as_bytes()].concat());
+            assert!(terminal.finish().success());
+            sandbox.ok("ccb3 verify --passphrase-file pass out");
+        } else {
+            assert_eq!(terminal.finish().code(), Some(1));
+            terminal.expect("not UTF-8");
+            sandbox.fails(1, "ccb3 encrypt --passphrase-file pass -fo out plain", "not UTF-8");
+        }
+    }
+}
+
+#[test]
+fn a_passphrase_is_asked_only_for_files_that_have_one_and_only_once() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(
+        "mkdir tree; cp sealed tree/a.ccb3; ccb3 encrypt --passphrase-file pass -o words plain",
+    );
+    for arguments in [
+        "decrypt sealed",
+        "decrypt --range :1 sealed",
+        "decrypt --recursive -o out tree",
+        "verify sealed",
+        "rekey --new-key key -o out sealed",
+    ] {
+        let mut terminal = Terminal::start(&sandbox, &format!("ccb3 {arguments} -p"));
+        assert_eq!(terminal.finish().code(), Some(1), "{arguments}");
+        terminal.expect("has no passphrase; it opens with a key");
+    }
+    let mut terminal = Terminal::start(&sandbox, "ccb3 verify -p words words");
+    terminal.answer("Passphrase: ", "correct horse\r");
+    assert!(terminal.finish().success());
+
+    let mut terminal = Terminal::start(&sandbox, "ccb3 rekey -p --new-passphrase -o out words");
+    terminal.answer("Passphrase: ", "wrong\r");
+    assert_eq!(terminal.finish().code(), Some(1));
+    terminal.expect("words: wrong passphrase");
+}
+
+#[test]
+fn only_text_is_decrypted_to_a_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(
+        r"{ printf x; printf 'é%.0s' {1..150000}; echo $'\tend'; } | ccb3 encrypt -k key -o text
+        printf 'a\e[2J' | ccb3 encrypt -k key -o escape; ccb3 encrypt -k key -o binary sealed",
+    );
+    let mut terminal = Terminal::start(&sandbox, "ccb3 decrypt -k key text");
+    assert!(terminal.finish().success());
+    assert!(terminal.screen() == format!("x{}\tend\r\n", "é".repeat(150_000)));
+    for arguments in ["escape", "binary", "--range :9 binary", "-o /dev/tty binary"] {
+        let mut terminal = Terminal::start(&sandbox, &format!("ccb3 decrypt -k key {arguments}"));
+        assert_eq!(terminal.finish().code(), Some(2), "{arguments}");
+        assert!(terminal.screen().starts_with("ccb3: error: the plaintext is binary"));
+    }
+}
+
+#[test]
 fn a_bad_answer_writes_nothing() {
     let sandbox = Sandbox::new();
     for (answers, message) in [
@@ -64,6 +129,7 @@ fn the_echo_comes_back_after_ctrl_c_or_a_signal() {
     assert_eq!(terminal.finish().signal(), Some(libc::SIGINT));
     assert!(terminal.echoes() && !sandbox.path("out").exists());
 
+    sandbox.ok("ccb3 encrypt --passphrase-file pass -fo sealed plain");
     for signal in [libc::SIGINT, libc::SIGTERM] {
         let mut terminal = Terminal::start(&sandbox, "ccb3 decrypt -p sealed");
         terminal.answer("Passphrase: ", "half");
@@ -73,7 +139,7 @@ fn the_echo_comes_back_after_ctrl_c_or_a_signal() {
 }
 
 #[test]
-fn ciphertext_neither_goes_to_a_terminal_nor_comes_from_one() {
+fn ciphertext_and_secrets_stay_off_the_terminal() {
     let sandbox = Sandbox::new();
     for arguments in [
         "encrypt -k key plain",
@@ -81,6 +147,9 @@ fn ciphertext_neither_goes_to_a_terminal_nor_comes_from_one() {
         "rekey -k key --new-key key sealed",
         "decrypt -k key",
         "inspect",
+        "keygen",
+        "keygen --identity -o -",
+        "encrypt --passphrase-file - -o out plain",
     ] {
         let mut terminal = Terminal::start(&sandbox, &format!("ccb3 {arguments}"));
         assert_eq!(terminal.finish().code(), Some(2), "{arguments}");

@@ -1,8 +1,10 @@
 //! The bytes of a header.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::slot::{PassphraseCost, SEALED_LEN, Slot, SlotKind};
+use super::passphrase::PassphraseCost;
+use super::slot::{SEALED_LEN, Slot, SlotKind};
 use crate::aead::Algorithm;
 use crate::runtime::error::{FileError, Result};
 use crate::runtime::vec::WipedVec;
@@ -64,6 +66,21 @@ impl Header {
     /// The ways to open the file.
     pub fn slots(&self) -> impl Iterator<Item = SlotKind> {
         self.slots.iter().map(|slot| slot.kind)
+    }
+
+    /// Whether one of them is a passphrase.
+    pub fn has_passphrase(&self) -> bool {
+        self.slots().any(|kind| matches!(kind, SlotKind::Passphrase { .. }))
+    }
+
+    /// Their kinds in words, such as "a key or a passphrase".
+    pub fn opens_with(&self) -> String {
+        let name = |kind| match kind {
+            SlotKind::Key => "a key",
+            SlotKind::Passphrase { .. } => "a passphrase",
+            SlotKind::Recipient { .. } => "an identity",
+        };
+        Vec::from_iter(self.slots().map(name).collect::<BTreeSet<_>>()).join(" or ")
     }
 
     /// The length of the header, in bytes.

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use constant_time_eq::constant_time_eq_32;
-use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use super::chunks::Payload;
 use super::header::{CHUNK_SHIFTS, Header, MAX_SLOTS};
+use super::passphrase::Passphrase;
 use super::slot::{Slot, SlotKind, Wrapper};
 use crate::aead::{Algorithm, KEY_SIZE};
 use crate::keys::text::check_symmetric;
@@ -32,7 +32,7 @@ pub type Unlock = Secrets<ForUnlocking>;
 pub struct Secrets<Purpose> {
     /// Clones share these, so that a clone cannot run out of memory.
     keys: Vec<Arc<Key>>,
-    passphrase: Option<Arc<Zeroizing<String>>>,
+    passphrase: Option<Arc<Passphrase>>,
     aad: Arc<Vec<u8>>,
     /// Whether there was no room for one of them.
     out_of_memory: bool,
@@ -67,14 +67,21 @@ impl<Purpose: Default> Secrets<Purpose> {
     }
 
     /// Sets the one passphrase. Each use of it takes 64 MiB and a fraction of a second.
-    pub fn passphrase(mut self, passphrase: &str) -> Self {
-        // NFC at most triples the length, and growing would leave a copy behind.
-        let mut normalised = Zeroizing::new(String::new());
-        match normalised.try_reserve_exact(3 * passphrase.len()) {
-            Ok(()) => normalised.extend(passphrase.nfc()),
+    pub fn passphrase(self, passphrase: &str) -> Self {
+        self.with_passphrase(Passphrase::new(passphrase, false))
+    }
+
+    /// Like [`passphrase`](Self::passphrase), but this value and its clones pay that once for each
+    /// salt. The files that they lock share one salt, which shows that they share a passphrase.
+    pub fn passphrase_for_many(self, passphrase: &str) -> Self {
+        self.with_passphrase(Passphrase::new(passphrase, true))
+    }
+
+    fn with_passphrase(mut self, passphrase: Result<Passphrase>) -> Self {
+        match passphrase {
+            Ok(passphrase) => self.passphrase = Some(passphrase.into()),
             Err(_) => self.out_of_memory = true,
         }
-        self.passphrase = Some(normalised.into());
         self
     }
 
@@ -126,7 +133,7 @@ impl Lock {
     /// Reports any mistake, without doing any work.
     pub fn check(&self) -> Result<()> {
         self.check_each()?;
-        match self.keys.len() + self.passphrase.iter().len() + self.own.recipients.len() {
+        match self.slot_count() {
             0 => return Err(FileError::NoLock.into()),
             1..=MAX_SLOTS => {}
             count => return Err(FileError::TooManySlots(count).into()),
@@ -152,15 +159,48 @@ impl Lock {
         };
         os::random(&mut header.salt)?;
 
-        let (file_key, preamble) = (Key::random(KEY_SIZE)?, header.preamble());
-        header.slots = (self.keys.iter().map(|key| Wrapper::from_key(key)))
+        self.complete(header, &[], &Key::random(KEY_SIZE)?)
+    }
+
+    /// Starts a copy of a file, with our slots after its own. Those are bound to its preamble and its
+    /// file key, so both stay. Our slots hold fresh nonces, so the MAC and the payload key are new.
+    pub(crate) fn extend(&self, old: &Header, file_key: &Key) -> Result<(Header, Payload)> {
+        self.check()?;
+        if self.own.algorithm.is_some_and(|algorithm| algorithm != old.algorithm) {
+            return Err(FileError::KeptAlgorithm.into());
+        }
+        if self.has_passphrase() && old.has_passphrase() {
+            return Err(FileError::SecondPassphrase.into());
+        }
+        match old.slots.len() + self.slot_count() {
+            ..=MAX_SLOTS => {
+                let header = Header { slots: WipedVec::with_capacity(0), ..*old };
+                self.complete(header, &old.slots, file_key)
+            }
+            count => Err(FileError::TooManySlots(count).into()),
+        }
+    }
+
+    /// Gives `header` its slots and its MAC.
+    fn complete(
+        &self,
+        mut header: Header,
+        kept: &[Slot],
+        file_key: &Key,
+    ) -> Result<(Header, Payload)> {
+        let preamble = header.preamble();
+        let added = (self.keys.iter().map(|key| Wrapper::from_key(key)))
             .chain(self.passphrase.iter().map(|passphrase| Wrapper::for_passphrase(passphrase)))
             .chain(self.own.recipients.iter().map(Wrapper::for_recipient))
-            .map(|wrapper| wrapper?.seal(&preamble, &file_key))
-            .collect::<Result<_>>()?;
-        header.mac = header_mac(&file_key, &header, &self.aad)?;
-        let payload = payload(&file_key, &header)?;
+            .map(|wrapper| wrapper?.seal(&preamble, file_key));
+        header.slots = kept.iter().cloned().map(Ok).chain(added).collect::<Result<_>>()?;
+        header.mac = header_mac(file_key, &header, &self.aad)?;
+        let payload = payload(file_key, &header)?;
         Ok((header, payload))
+    }
+
+    fn slot_count(&self) -> usize {
+        self.keys.len() + self.passphrase.iter().len() + self.own.recipients.len()
     }
 }
 
@@ -182,16 +222,31 @@ impl Unlock {
         }
     }
 
-    /// Finds the file key, and authenticates the header with it.
+    /// Fails unless it opens the file that has this header. The body may still be damaged.
+    pub fn check_opens(&self, header: &Header) -> Result<()> {
+        self.check()?;
+        self.file_key(header).map(drop)
+    }
+
     pub(crate) fn open(&self, header: &Header) -> Result<Payload> {
+        payload(&self.file_key(header)?, header)
+    }
+
+    /// Finds the file key, and authenticates the header with it.
+    pub(crate) fn file_key(&self, header: &Header) -> Result<Key> {
         let preamble = header.preamble();
         let mut keys =
             header.slots.iter().filter_map(|slot| self.try_slot(&preamble, slot).transpose());
-        let file_key = keys.next().ok_or_else(|| no_key_fits(header))??;
+        let file_key = keys.next().ok_or_else(|| {
+            match self.has_passphrase() && header.has_passphrase() {
+                true => FileError::WrongPassphrase,
+                false => FileError::NoKeyFits { opens_with: header.opens_with() },
+            }
+        })??;
         if !constant_time_eq_32(&header_mac(&file_key, header, &self.aad)?, &header.mac) {
             return Err(FileError::WrongAad.into());
         }
-        payload(&file_key, header)
+        Ok(file_key)
     }
 
     fn try_slot(&self, preamble: &[u8], slot: &Slot) -> Result<Option<Key>> {
@@ -211,19 +266,6 @@ impl Unlock {
     }
 }
 
-fn no_key_fits(header: &Header) -> FileError {
-    let mut kinds: Vec<_> = (header.slots())
-        .map(|kind| match kind {
-            SlotKind::Key => "a key",
-            SlotKind::Passphrase { .. } => "a passphrase",
-            SlotKind::Recipient { .. } => "an identity",
-        })
-        .collect();
-    kinds.sort_unstable();
-    kinds.dedup();
-    FileError::NoKeyFits { opens_with: kinds.join(" or ") }
-}
-
 fn header_mac(file_key: &[u8], header: &Header, aad: &[u8]) -> Result<[u8; 32]> {
     let key = derive_key("chacha20blake3 file v1 header mac", file_key, KEY_SIZE)?;
     let mut hasher = Zeroizing::new(blake3::Hasher::new_keyed(&key.as_chunks().0[0]));
@@ -233,7 +275,7 @@ fn header_mac(file_key: &[u8], header: &Header, aad: &[u8]) -> Result<[u8; 32]> 
     Ok(hasher.finalize().into())
 }
 
-fn payload(file_key: &[u8], header: &Header) -> Result<Payload> {
+pub(crate) fn payload(file_key: &[u8], header: &Header) -> Result<Payload> {
     let material = Key::copy_of(&[file_key, &header.mac]);
     let key =
         derive_key("chacha20blake3 file v1 payload key", &material, header.algorithm.key_size())?;

@@ -7,6 +7,7 @@ mod encryptor;
 mod header;
 mod latch;
 mod lock;
+mod passphrase;
 mod slot;
 mod window;
 
@@ -17,6 +18,8 @@ pub use encryptor::{Encryptor, WriterState};
 pub use header::Header;
 pub(super) use header::Parsed;
 pub(super) use latch::Latch;
+pub(super) use lock::payload;
 pub use lock::{Lock, Secrets, Unlock};
-pub use slot::{PassphraseCost, SlotKind};
+pub use passphrase::PassphraseCost;
+pub use slot::SlotKind;
 pub use window::Need;

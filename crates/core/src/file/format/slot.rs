@@ -1,13 +1,10 @@
 //! Key slots: the file key, sealed once for each way to open the file.
 
-use argon2::{Argon2, Block, Params, Version};
-use zeroize::Zeroizing;
-
+use super::passphrase::{Passphrase, PassphraseCost, Salt};
 use crate::aead::{KEY_SIZE, NONCE_SIZE, TAG_SIZE};
 use crate::keys::{Identity, Key, Recipient, derive_key};
 use crate::message::Cipher;
-use crate::runtime::error::{Error, KeyError, Result};
-use crate::runtime::{os, vec};
+use crate::runtime::error::{KeyError, Result};
 
 pub(super) const SEALED_LEN: usize = NONCE_SIZE + KEY_SIZE + TAG_SIZE;
 
@@ -44,29 +41,7 @@ impl SlotKind {
     }
 }
 
-/// The work that each guess at a passphrase takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PassphraseCost {
-    /// Argon2id's memory, in KiB.
-    pub memory_kib: u32,
-    /// Its passes over that memory.
-    pub passes: u8,
-    /// Its degree of parallelism.
-    pub lanes: u8,
-}
-
-impl PassphraseCost {
-    /// The second recommendation of RFC 9106.
-    const DEFAULT: Self = Self { memory_kib: 64 << 10, passes: 3, lanes: 4 };
-
-    pub(super) fn is_allowed(self) -> bool {
-        (1 << 10..=1 << 20).contains(&self.memory_kib)
-            && (1..=10).contains(&self.passes)
-            && (1..=16).contains(&self.lanes)
-    }
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Slot {
     pub kind: SlotKind,
     pub sealed: [u8; SEALED_LEN],
@@ -83,37 +58,17 @@ impl Wrapper {
         Self::new(SlotKind::Key, "chacha20blake3 file v1 key slot", key)
     }
 
-    pub fn for_passphrase(passphrase: &str) -> Result<Self> {
-        let mut salt = [0; 16];
-        os::random(&mut salt)?;
-        Self::from_passphrase(passphrase, salt, PassphraseCost::DEFAULT)
+    pub fn for_passphrase(passphrase: &Passphrase) -> Result<Self> {
+        Self::from_passphrase(passphrase, passphrase.new_salt()?, PassphraseCost::DEFAULT)
     }
 
-    /// `passphrase` is already normalised.
-    pub fn from_passphrase(passphrase: &str, salt: [u8; 16], cost: PassphraseCost) -> Result<Self> {
-        let params = Params::new(cost.memory_kib, cost.passes.into(), cost.lanes.into(), None);
-        let params = params.expect("the cost is within our limits");
-        // The crate would free its own memory unwiped, and abort if there were too little.
-        let mut memory = Zeroizing::new(vec::with_capacity(params.block_count())?);
-        memory.resize(params.block_count(), Block::new());
-        let mut hash = Key::zeroed(KEY_SIZE);
-        Argon2::new(argon2::Algorithm::Argon2id, Version::V0x13, params)
-            .hash_password_into_with_memory(
-                passphrase.as_bytes(),
-                &salt,
-                hash.bytes_mut(),
-                &mut *memory,
-            )
-            .map_err(|_| Error::TooLong {
-                name: "passphrase",
-                max: u32::MAX.into(),
-                actual: passphrase.len(),
-            })?;
-        Self::new(
-            SlotKind::Passphrase { salt, cost },
-            "chacha20blake3 file v1 passphrase slot",
-            &hash,
-        )
+    pub fn from_passphrase(
+        passphrase: &Passphrase,
+        salt: Salt,
+        cost: PassphraseCost,
+    ) -> Result<Self> {
+        let (kind, hash) = (SlotKind::Passphrase { salt, cost }, passphrase.hash(salt, cost)?);
+        Self::new(kind, "chacha20blake3 file v1 passphrase slot", &hash)
     }
 
     pub fn for_recipient(recipient: &Recipient) -> Result<Self> {

@@ -1,5 +1,6 @@
 //! The source of a job.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::path::{at, check_path};
 use super::platform::{self, STEP};
+use crate::file::format::Header;
 use crate::runtime::error::Result;
 
 /// A file, pipe or device to read. Its errors name its path.
@@ -18,6 +20,8 @@ pub struct Input {
     size: Option<u64>,
     /// In a job, the time spent reading since we last answered `WouldBlock`.
     waited: Option<Duration>,
+    /// What is to be read again.
+    unread: VecDeque<u8>,
 }
 
 impl Input {
@@ -38,7 +42,7 @@ impl Input {
         } else {
             platform::widen_pipe(&file);
         }
-        Ok(Self { file, name, size, waited: None })
+        Ok(Self { file, name, size, waited: None, unread: VecDeque::new() })
     }
 
     /// The bytes that a regular file had left when it was opened.
@@ -50,6 +54,15 @@ impl Input {
     /// cancelled. A [`FileJob`](super::FileJob) does this itself.
     pub fn wait_briefly(&mut self) {
         self.waited = Some(Duration::ZERO);
+    }
+
+    /// Waits for the header of an encrypted file, and leaves it to be read again, even from a pipe.
+    /// Call it before anything else is read.
+    pub fn peek_header(&mut self) -> Result<Header> {
+        let waited = self.waited.take();
+        let header = Header::read(&mut *self);
+        self.waited = waited;
+        header.inspect(|header| self.unread = header.to_bytes().into())
     }
 
     /// The name in its errors.
@@ -78,6 +91,9 @@ impl Input {
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.unread.is_empty() {
+            return self.unread.read(buffer);
+        }
         let result =
             if self.size.is_some() { self.file.read(buffer) } else { self.read_pipe(buffer) };
         Ok(result.map_err(at(&self.name))?)

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::header;
 use super::pipeline::Pipeline;
 use super::platform::STEP;
-use crate::file::format::{Latch, Lock, Transform, Unlock};
+use crate::file::format::{Latch, Lock, Transform, Unlock, payload};
 use crate::runtime::error::{Error, FileError, Result};
 use crate::runtime::os::Process;
 use crate::runtime::scratch::Scratch;
@@ -21,14 +21,20 @@ pub enum Task {
     Decrypt(Unlock),
     /// Encrypts a file again under a fresh file key. The plaintext stays in memory.
     Rekey(Unlock, Lock),
+    /// Like `Rekey`, but whatever opened the file still does. The file key stays, so this revokes
+    /// nobody. The algorithm cannot change, and a file has at most one passphrase.
+    AddKeys(Unlock, Lock),
 }
 
 impl Task {
-    pub(super) fn check(&self) -> Result<()> {
+    /// Reports any mistake, without doing any work.
+    pub fn check(&self) -> Result<()> {
         match self {
             Self::Encrypt(lock) => lock.check(),
             Self::Decrypt(unlock) => unlock.check(),
-            Self::Rekey(unlock, lock) => unlock.check().and(lock.check()),
+            Self::Rekey(unlock, lock) | Self::AddKeys(unlock, lock) => {
+                unlock.check().and(lock.check())
+            }
         }
     }
 
@@ -47,6 +53,12 @@ impl Task {
                 let old = unlock.open(&old_header)?;
                 let (header, new) = lock.create(Some(&old_header))?;
                 (Transform::Reencrypt(old, new), header.to_bytes())
+            }
+            Self::AddKeys(unlock, lock) => {
+                let old_header = header::resume(source, seen)?;
+                let file_key = unlock.file_key(&old_header)?;
+                let (header, new) = lock.extend(&old_header, &file_key)?;
+                (Transform::Reencrypt(payload(&file_key, &old_header)?, new), header.to_bytes())
             }
         })
     }

@@ -214,6 +214,7 @@ impl Error {
                 FileError::NotEncrypted
                 | FileError::NewerVersion(_)
                 | FileError::NoKeyFits { .. }
+                | FileError::WrongPassphrase
                 | FileError::WrongAad
                 | FileError::BadHeader(_)
                 | FileError::Damaged { .. } => ErrorKind::Decryption,

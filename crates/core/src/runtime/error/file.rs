@@ -16,6 +16,8 @@ pub enum FileError {
     NewerVersion(u8),
     #[error("no key fits this file, or its key slot is damaged; it opens with {opens_with}")]
     NoKeyFits { opens_with: String },
+    #[error("wrong passphrase, or its key slot is damaged")]
+    WrongPassphrase,
     #[error("wrong aad, or the header is damaged")]
     WrongAad,
     #[error("the header is damaged or past a limit: {0}")]
@@ -28,6 +30,10 @@ pub enum FileError {
     NoLock,
     #[error("a file takes at most 64 keys and recipients, got {0}")]
     TooManySlots(usize),
+    #[error("the file has a passphrase already, and takes only one")]
+    SecondPassphrase,
+    #[error("the algorithm cannot change while a file's key slots are kept")]
+    KeptAlgorithm,
     #[error("decrypting needs exactly one kind of secret: key, passphrase or identity")]
     NotOneSecret,
     #[error("chunk size must be a power of two from 4096 to 1048576, got {0}")]

@@ -55,7 +55,7 @@ pub enum KeyError {
     LowOrder,
     #[error("the public key is not in canonical form, so no identity could open the file")]
     NotCanonical,
-    #[error("the file is not UTF-8 text")]
+    #[error("it is not UTF-8 text")]
     NotText,
     #[error("the file is longer than {0} bytes, so it is not a key or passphrase file")]
     TooLong(usize),

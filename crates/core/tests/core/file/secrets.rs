@@ -101,6 +101,36 @@ fn identities_and_recipients_round_trip_as_text_and_show_no_secret() {
 }
 
 #[test]
+fn added_keys_open_a_file_beside_the_old_ones() {
+    let add = |lock, file: &[u8]| run(Task::AddKeys(unlock(), lock), file);
+    let (new, old) = (Lock::new().key(&[8; 32]), write(&lock(), &text(3 * CHUNK)));
+    let file = add(new.clone(), &old).unwrap();
+    for unlock in [unlock(), Unlock::new().key(&[8; 32])] {
+        assert!(opens(&unlock, &file) == text(3 * CHUNK));
+    }
+    // The same addition twice does not repeat a payload key.
+    assert!(!add(new.clone(), &old).unwrap().ends_with(&file[file.len() - 16..]));
+    assert!(add(new.algorithm(Algorithm::Aes128Gcm), &old).is_err());
+}
+
+#[test]
+fn files_share_a_salt_only_if_asked() {
+    for (lock, shared) in
+        [(Lock::new().passphrase("a"), false), (Lock::new().passphrase_for_many("a"), true)]
+    {
+        let files = [write(&lock, b"1"), write(&lock.clone(), b"2")];
+        let [first, second] =
+            files.each_ref().map(|file| Header::read(&file[..]).unwrap().slots().next());
+        assert_eq!(first == second, shared);
+        assert_eq!(opens(&Unlock::new().passphrase("a"), &files[1]), b"2");
+        assert!(
+            refusal(&Unlock::new().passphrase_for_many("b"), &files[0])
+                .starts_with("wrong passphrase")
+        );
+    }
+}
+
+#[test]
 fn rekeying_changes_the_keys_and_keeps_the_rest() {
     let (new, new_unlock) = (Lock::new().key(&[8; 32]), Unlock::new().key(&[8; 32]));
     for len in [0, 1, CHUNK, 70 * CHUNK + 1] {

@@ -6,16 +6,20 @@ use clap_mangen::Man;
 
 use crate::args::Command;
 use crate::failure::Result;
-use crate::text::print;
+use crate::stdio::print;
 
 const BEFORE_COMMANDS: &str = r".ad l
 .SH DESCRIPTION
 Without IN or \fB\-o\fR, or with \fB\-\fR for either, ccb3 uses standard input and output.
-It does not write ciphertext to a terminal, and takes no secret as an argument.
+It writes no binary data to a terminal, and takes no secret as an argument.
+One key or passphrase file may be \fB\-\fR, unless the data is on standard input too.
 .PP
 A file named with \fB\-o\fR appears whole or not at all, and may be the input itself.
 On standard output each chunk is authenticated before it is written,
 but the plaintext is whole only if the exit status is 0.
+.PP
+In a pipeline, ccb3 cannot tell whether the command before it succeeded.
+For a backup, use \fB\-\-exec\fR, which takes the rest of the line as a program and its arguments.
 .PP
 Anyone who can open a file can also rewrite it, and a file for a recipient does not say who sent it.
 .SH COMMANDS
@@ -35,6 +39,9 @@ Forces an instruction set: portable, avx2, avx512 or neon.
 ccb3 keygen \-o my.key
 ccb3 encrypt \-k my.key \-o notes.ccb3 notes.txt
 ccb3 decrypt \-k my.key notes.ccb3
+ccb3 encrypt \-k my.key \-f \-o night.ccb3 \-\-exec pg_dump shop
+ccb3 decrypt \-k my.key night.ccb3 \-\-exec psql \-1 shop
+ccb3 encrypt \-k my.key \-\-recursive \-o vault photos
 .fi
 ";
 

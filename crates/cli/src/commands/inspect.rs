@@ -4,13 +4,12 @@ use std::io::{self, Seek};
 
 use chacha20blake3::file::{Header, PassphraseCost, SlotKind};
 
-use crate::args::Source;
-use crate::ends::Content;
+use crate::ends::Inlet;
 use crate::failure::{Result, at};
-use crate::text;
+use crate::stdio;
 
-pub fn print(source: &Source, json: bool) -> Result {
-    let mut file = source.file(Content::Ciphertext)?;
+pub fn print(inlet: Inlet<'_>, json: bool) -> Result {
+    let mut file = inlet.file()?;
     let header = Header::read(&mut file)?;
     let mut measure_body = || match file.metadata()? {
         metadata if metadata.is_file() => {
@@ -18,8 +17,8 @@ pub fn print(source: &Source, json: bool) -> Result {
         }
         _ => io::copy(&mut file, &mut io::sink()),
     };
-    let size = header.size() as u64 + measure_body().map_err(at(source.name()))?;
-    text::print(if json { to_json(&header, size) } else { to_text(&header, size) })
+    let size = header.size() as u64 + measure_body().map_err(at(inlet.name()))?;
+    stdio::print(if json { to_json(&header, size) } else { to_text(&header, size) })
 }
 
 fn to_text(header: &Header, size: u64) -> String {

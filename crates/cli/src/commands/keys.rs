@@ -1,0 +1,66 @@
+//! `keygen` and `recipient`.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
+
+use chacha20blake3::file::save_key;
+use chacha20blake3::{Error, Identity, encode_key, generate_key};
+use zeroize::Zeroizing;
+
+use crate::failure::{Failure, Result, at};
+use crate::secrets::Origin;
+use crate::stdio::{self, STDOUT, print};
+use crate::text::tell;
+use crate::{os, signals};
+
+pub fn generate(identity: bool, path: Option<&Path>) -> Result {
+    let Some(path) = path.and_then(stdio::named) else { return print_new(identity) };
+    if !path.exists() {
+        signals::defer();
+    }
+    if !identity {
+        return save_key(path, &generate_key()?).map_err(not_saved);
+    }
+    let identity = Identity::generate()?;
+    identity.save(path).map_err(not_saved)?;
+    signals::resume()?;
+    print(format!("{}\n", identity.recipient()))
+}
+
+pub fn print_recipient(origin: &Origin) -> Result {
+    print(format!("{}\n", origin.open()?.identity()?.recipient()))
+}
+
+fn print_new(identity: bool) -> Result {
+    let mut stdout = stdio::stdout()?;
+    if stdout.is_terminal() {
+        return Err(Failure::usage(
+            "a secret key is not shown on a terminal",
+            "name a file with -o, or pipe it to the program that stores it",
+        ));
+    }
+    // The shell makes the file of `> my.key` readable by all. Some file systems have no permissions.
+    if stdout.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+        let _ = os::make_private(&stdout);
+    }
+    let identity = identity.then(Identity::generate).transpose()?;
+    let text = match &identity {
+        Some(identity) => identity.encode(),
+        None => encode_key(&generate_key()?)?,
+    };
+    stdout.write_all(Zeroizing::new([&text, "\n"].concat()).as_bytes()).map_err(at(STDOUT))?;
+    if let Some(identity) = identity {
+        tell(&[("recipient", &identity.recipient().to_string())]);
+    }
+    Ok(())
+}
+
+fn not_saved(error: Error) -> Failure {
+    let failure = Failure::from(error);
+    match failure.io_kind() {
+        Some(ErrorKind::AlreadyExists) => {
+            Failure::new(failure.message(), "keygen never overwrites a file; choose another name")
+        }
+        _ => failure,
+    }
+}

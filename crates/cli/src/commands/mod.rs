@@ -1,0 +1,34 @@
+//! One file for each kind of command.
+
+mod convert;
+mod inspect;
+mod keys;
+mod manual;
+mod range;
+mod single;
+mod tree;
+mod verify;
+
+use crate::args::Command;
+use crate::ends::Inlet;
+use crate::failure::Result;
+use crate::secrets::Origin;
+
+pub fn run(command: Command) -> Result {
+    match command {
+        Command::Keygen { identity, output } => keys::generate(identity, output.as_deref()),
+        Command::Recipient { file, identity_env } => keys::print_recipient(
+            &identity_env.map_or(Origin::at(file.as_deref()), Origin::Variable),
+        ),
+        Command::Encrypt(args) => convert::encrypt(&args),
+        Command::Decrypt(args) => convert::decrypt(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Inspect { json, input } => {
+            let inlet = Inlet::new(input.as_deref());
+            inspect::print(inlet, json).map_err(|failure| failure.about(inlet.name()))
+        }
+        Command::Rekey(args) => convert::rekey(&args),
+        Command::Completions { shell } => manual::print_completions(shell),
+        Command::Man => manual::print_man_page(),
+    }
+}

@@ -1,0 +1,119 @@
+//! `--recursive`: each file of a tree to the same place in another.
+
+mod crew;
+mod plan;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use chacha20blake3::file::{FileJob, Header, Input};
+
+use super::single;
+use crate::args::{Destination, Threads};
+use crate::ends::{self, Content, Inlet};
+use crate::failure::{Failure, Result, at};
+use crate::secrets::{InUse, PendingTask};
+use crate::{os, signals};
+use plan::Plan;
+
+/// Returns how many key slots the inputs had.
+pub fn run(
+    task: PendingTask,
+    inlet: Inlet<'_>,
+    destination: &Destination,
+    threads: &Threads,
+    in_use: &InUse,
+) -> Result<usize> {
+    let (Some(from), Some(to)) = (inlet.path(), destination.path()) else {
+        return Err(Failure::usage("--recursive takes directories, not -", "name IN and OUT"));
+    };
+    let (reads, writes) = single::contents(&task);
+    let mut plan = Plan::new(from, to, (reads, writes))?;
+    let total = plan.failed + plan.files.len();
+    check_some_suit(&task, &plan)?;
+    let task = task.ask(None)?;
+    signals::defer();
+    let blocked = make_directories(&mut plan, to, writes)?;
+
+    let slots = AtomicUsize::new(0);
+    let failed = crew::run(&plan.files, threads.most, |entry, done| {
+        let mut input = Input::open(&entry.source)?;
+        if reads == Content::Ciphertext {
+            slots.fetch_add(input.peek_header()?.slots().count(), Relaxed);
+        }
+        if entry.target.symlink_metadata().is_ok_and(|old| !old.is_file()) {
+            return Err(in_the_way(&entry.target, "a regular file"));
+        }
+        in_use.check_spared(&entry.target)?;
+        let output = ends::create(&entry.target, writes, destination.force)?;
+        let mut counted = 0;
+        let result = single::finish(FileJob::new(task.clone(), input, output)?, |job| {
+            done.fetch_add(job.done() - counted, Relaxed);
+            counted = job.done();
+            Ok(())
+        });
+        done.fetch_add(entry.size.saturating_sub(counted), Relaxed);
+        result
+    })?;
+
+    // A file's commit has synced its own name, but not that of its directory.
+    for (directory, _) in &plan.directories {
+        let _ = File::open(directory.join("..")).and_then(|parent| parent.sync_all());
+    }
+    Failure::unless_none_failed(plan.failed + failed, total + blocked)?;
+    Ok(slots.into_inner())
+}
+
+/// Spares the user a passphrase that no file has a slot for.
+fn check_some_suit(task: &PendingTask, plan: &Plan) -> Result {
+    let Some(unlock) = task.unlock() else { return Ok(()) };
+    let mut verdict = Ok(());
+    for entry in &plan.files {
+        if let Ok(header) = Input::open(&entry.source).and_then(Header::read) {
+            verdict = unlock.check_suits(&header, &entry.source);
+            if verdict.is_ok() {
+                break;
+            }
+        }
+    }
+    verdict
+}
+
+/// Reports those that cannot be made, counts their files as failed, and returns their own number.
+fn make_directories(plan: &mut Plan, root: &Path, content: Content) -> Result<usize> {
+    let mut missing = HashSet::<PathBuf>::new();
+    let is_orphan = |missing: &HashSet<_>, path: &Path| {
+        path.parent().is_some_and(|parent| missing.contains(parent))
+    };
+    for (path, like) in &plan.directories {
+        signals::check()?;
+        if is_orphan(&missing, path) {
+            missing.insert(path.clone());
+            continue;
+        }
+        let like = (content == Content::Ciphertext).then_some(like);
+        let failure = match os::create_directory(path, like) {
+            Ok(()) => continue,
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => at(path)(error),
+            // Only the one that the user named may be a symlink.
+            Err(_) if path.is_dir() && (path == root || !path.is_symlink()) => continue,
+            Err(_) => in_the_way(path, "a directory"),
+        };
+        if path == root {
+            return Err(failure);
+        }
+        failure.report();
+        missing.insert(path.clone());
+    }
+    let count = plan.files.len();
+    plan.files.retain(|entry| !is_orphan(&missing, &entry.target));
+    plan.failed += missing.len() + count - plan.files.len();
+    Ok(missing.len())
+}
+
+fn in_the_way(path: &Path, expected: &str) -> Failure {
+    Failure::new(format!("{} exists, and is not {expected}", path.display()), "move it away")
+}

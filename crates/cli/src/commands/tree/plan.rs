@@ -1,0 +1,123 @@
+//! What a tree holds, and where each part of it is to go.
+
+use std::fs::Metadata;
+use std::io::ErrorKind;
+use std::path::{self, Component, Path, PathBuf};
+
+use chacha20blake3::Error;
+use chacha20blake3::file::{FileError, Header, Input};
+use walkdir::WalkDir;
+
+use crate::ends::Content;
+use crate::failure::{Failure, Result, at};
+use crate::text::tell;
+
+const EXTENSION: &str = "ccb3";
+
+#[derive(Default)]
+pub struct Plan {
+    /// Those to make, each after its parent, and the one that each mirrors.
+    pub directories: Vec<(PathBuf, Metadata)>,
+    pub files: Vec<Entry>,
+    /// How many failures have been reported.
+    pub failed: usize,
+}
+
+pub struct Entry {
+    pub source: PathBuf,
+    pub target: PathBuf,
+    pub size: u64,
+}
+
+impl Plan {
+    /// Reports what it leaves out, and changes nothing.
+    pub fn new(from: &Path, to: &Path, contents: (Content, Content)) -> Result<Self> {
+        check_apart(from, to)?;
+        let mut plan = Self::default();
+        // With a slash, a symlink that the user has named is walked as its directory.
+        for found in WalkDir::new(from.join("")).sort_by_file_name() {
+            let added = found.and_then(|found| Ok((found.metadata()?, found.into_path())));
+            let added = added.map_err(walk_failure).and_then(|(metadata, source)| {
+                let inner = source.strip_prefix(from).expect("the walk stays under its root");
+                plan.add(to.join(inner), source, metadata, contents)
+            });
+            if let Err(failure) = added {
+                failure.report();
+                plan.failed += 1;
+            }
+        }
+        Ok(plan)
+    }
+
+    fn add(
+        &mut self,
+        mut target: PathBuf,
+        source: PathBuf,
+        metadata: Metadata,
+        (from, to): (Content, Content),
+    ) -> Result {
+        let skip = |what| {
+            tell(&[("skipped", &format!("{}: {what}", source.display()))]);
+            Ok(())
+        };
+        if metadata.is_dir() {
+            self.directories.push((target, metadata));
+            return Ok(());
+        } else if metadata.is_symlink() {
+            return skip("a symlink");
+        } else if !metadata.is_file() {
+            return skip("not a regular file");
+        } else if from == Content::Ciphertext && source.extension() != Some(EXTENSION.as_ref()) {
+            return match Input::open(&source).and_then(Header::read) {
+                Err(Error::File(FileError::NotEncrypted)) => skip("not an encrypted file"),
+                Err(error) => Err(Failure::from(error).about(&source)),
+                Ok(_) => Err(Failure::new(
+                    format!("{}: it is encrypted, but not named so", source.display()),
+                    "add .ccb3 to its name",
+                )),
+            };
+        }
+        match (from, to) {
+            (Content::Plaintext, _) => target.as_mut_os_string().push(format!(".{EXTENSION}")),
+            (_, Content::Plaintext) => target.set_file_name(source.file_stem().unwrap_or_default()),
+            _ => {}
+        }
+        self.files.push(Entry { source, target, size: metadata.len() });
+        Ok(())
+    }
+}
+
+fn walk_failure(error: walkdir::Error) -> Failure {
+    let path = error.path().unwrap_or(Path::new("")).to_owned();
+    at(path)(error.into_io_error().unwrap_or_else(|| ErrorKind::Other.into()))
+}
+
+fn check_apart(from: &Path, to: &Path) -> Result {
+    if !from.metadata().map_err(at(from))?.is_dir() {
+        let message = format!("{} is not a directory", from.display());
+        return Err(Failure::usage(message, "leave out --recursive for one file"));
+    }
+    let (from, to) = (resolve(from), resolve(to));
+    // In `-o . data`, the files of `data/data` would land in `data`.
+    let comes_back = from.strip_prefix(&to).is_ok_and(|inner| from.join(inner).is_dir());
+    if to.starts_with(&from) || comes_back {
+        return Err(Failure::usage(
+            "the output would be inside the input directory",
+            "give -o a directory outside it",
+        ));
+    }
+    Ok(())
+}
+
+/// An absolute path without symlinks, as far as it exists and can be searched.
+fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(component),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    resolved
+}

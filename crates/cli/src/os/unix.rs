@@ -1,0 +1,33 @@
+//! Descriptors and permissions on Unix.
+
+use std::fs::{DirBuilder, File, Metadata, Permissions};
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
+/// For a pipe's end that no other process shares.
+pub fn never_block(file: &File) -> io::Result<()> {
+    Ok(rustix::io::ioctl_fionbio(file, true)?)
+}
+
+pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+pub fn is_character_device(metadata: &Metadata) -> bool {
+    metadata.file_type().is_char_device()
+}
+
+pub fn make_private(file: &File) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(0o600))
+}
+
+/// It is private, or as open as `like` is, so that it shows its names to nobody new.
+pub fn create_directory(path: &Path, like: Option<&Metadata>) -> io::Result<()> {
+    DirBuilder::new().mode(0o700 | like.map_or(0, |like| like.mode() & 0o77)).create(path)
+}

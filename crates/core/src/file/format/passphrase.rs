@@ -1,0 +1,100 @@
+//! A passphrase, and the keys that Argon2 makes of it.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use argon2::{Argon2, Block, Params, Version};
+use unicode_normalization::UnicodeNormalization;
+use zeroize::Zeroizing;
+
+use crate::aead::KEY_SIZE;
+use crate::keys::Key;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::threads::lock;
+use crate::runtime::{os, vec};
+
+pub(super) type Salt = [u8; 16];
+
+/// The work that each guess at a passphrase takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PassphraseCost {
+    /// Argon2id's memory, in KiB.
+    pub memory_kib: u32,
+    /// Its passes over that memory.
+    pub passes: u8,
+    /// Its degree of parallelism.
+    pub lanes: u8,
+}
+
+impl PassphraseCost {
+    /// The second recommendation of RFC 9106.
+    pub(super) const DEFAULT: Self = Self { memory_kib: 64 << 10, passes: 3, lanes: 4 };
+
+    pub(super) fn is_allowed(self) -> bool {
+        (1 << 10..=1 << 20).contains(&self.memory_kib)
+            && (1..=10).contains(&self.passes)
+            && (1..=16).contains(&self.lanes)
+    }
+}
+
+pub(super) struct Passphrase {
+    /// In NFC.
+    text: Zeroizing<String>,
+    /// `None` if each file is to have a salt of its own.
+    remembered: Option<Mutex<Remembered>>,
+}
+
+#[derive(Default)]
+struct Remembered {
+    new_salt: Option<Salt>,
+    hashes: BTreeMap<(Salt, PassphraseCost), Key>,
+}
+
+impl Passphrase {
+    pub fn new(passphrase: &str, remember: bool) -> Result<Self> {
+        // NFC at most triples the length, and growing would leave a copy behind.
+        let mut text = Zeroizing::new(String::new());
+        text.try_reserve_exact(3 * passphrase.len()).map_err(|_| Error::OutOfMemory)?;
+        text.extend(passphrase.nfc());
+        Ok(Self { text, remembered: remember.then(Mutex::default) })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// The salt for a new slot.
+    pub fn new_salt(&self) -> Result<Salt> {
+        let mut salt = Salt::default();
+        os::random(&mut salt)?;
+        Ok(self.remembered.as_ref().map_or(salt, |known| *lock(known).new_salt.get_or_insert(salt)))
+    }
+
+    pub fn hash(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {
+        let Some(remembered) = &self.remembered else { return self.stretch(salt, cost) };
+        // Threads take turns, so they need the memory of one hash and never repeat it.
+        let hashes = &mut lock(remembered).hashes;
+        if let Some(hash) = hashes.get(&(salt, cost)) {
+            return Key::new(hash);
+        }
+        let hash = self.stretch(salt, cost)?;
+        Key::new(hashes.entry((salt, cost)).or_insert(hash))
+    }
+
+    fn stretch(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {
+        let params = Params::new(cost.memory_kib, cost.passes.into(), cost.lanes.into(), None);
+        let params = params.expect("the cost is within our limits");
+        // The crate would free its own memory unwiped, and abort if there were too little.
+        let mut memory = Zeroizing::new(vec::with_capacity(params.block_count())?);
+        memory.resize(params.block_count(), Block::new());
+        let (text, mut hash) = (self.text.as_bytes(), Key::zeroed(KEY_SIZE));
+        Argon2::new(argon2::Algorithm::Argon2id, Version::V0x13, params)
+            .hash_password_into_with_memory(text, &salt, hash.bytes_mut(), &mut *memory)
+            .map_err(|_| Error::TooLong {
+                name: "passphrase",
+                max: u32::MAX.into(),
+                actual: text.len(),
+            })?;
+        Ok(hash)
+    }
+}
