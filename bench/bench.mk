@@ -6,7 +6,7 @@
 # AGE=/directory names another build of age and age-keygen.
 BENCHMARKS := $(addprefix bench-,rust ruby no-aes batches seal ruby-algorithms python hashes files \
 	ruby-files python-files zmq zmq-ruby4 ruby-sweep python-sweep files-sweep load)
-.PHONY: bench $(BENCHMARKS) bench-files-scaling compile-ruby4 bench-programs
+.PHONY: bench $(BENCHMARKS) bench-files-scaling bench-files-tree compile-ruby4 bench-programs
 
 RESULTS := $(CARGO_TARGET_DIR)/bench
 CCB3 := $(CARGO_TARGET_DIR)/release/ccb3
@@ -58,6 +58,9 @@ bench-hashes: compile bench-programs
 
 bench-files: bench-programs $(AGE)
 	$(call record,python3 bench/files/run.py peers "$(CCB3)" "$(AGE)")
+
+bench-files-tree: bench-programs $(AGE)
+	$(call record,BENCH_DIR="$(CARGO_TARGET_DIR)" python3 bench/files/run.py tree "$(CCB3)" "$(AGE)")
 
 bench-ruby-files: compile bench-programs
 	$(call record,$(RUN_RUBY) bench/ruby/files.rb "$(CCB3)")

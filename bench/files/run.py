@@ -1,6 +1,7 @@
 """Times `ccb3` on files in tmpfs, as whole processes, and prints records for bench/report.py.
 
     run.py peers CCB3 AGE_DIRECTORY     1 GiB beside age and cp, 1 KiB beside age, and peak memory
+    run.py tree CCB3 AGE_DIRECTORY      5,000 small files beside shell loops, best run on a disk
     run.py sweep CCB3                   random sizes, odd AAD, each backend, and two at once
     run.py scaling CCB3                 1 to 10 GiB, which needs 20 GiB free
 
@@ -103,6 +104,46 @@ def peers(ccb3: str, age_directory: str) -> None:
                 emit(table="A 1 KiB file in tmpfs", row=row, seconds=race(commands, 101))
 
 
+def tree(ccb3: str, age_directory: str) -> None:
+    age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
+    subprocess.run([age_keygen, "-pq=false", "-o", "age.id"], check=True, capture_output=True)
+    ours = output(ccb3, "keygen", "--identity", "-o", "ccb3.id")
+    theirs = output(age_keygen, "-y", "age.id")
+    generator = random.Random(1)
+    for number in range(5000):
+        path = Path("plain", str(number // 100), str(number))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(generator.randbytes(generator.randrange(16 << 10)))
+
+    loop = 'mkdir -p "$1"/{0..49}; cd "$2"; for f in */*; do "${@:3}" -o "../$1/$f" "$f"; done'
+    rows = {
+        "encrypt": ([ccb3, "encrypt", "-r", ours], [age, "-r", theirs]),
+        "decrypt": (
+            [ccb3, "decrypt", "-i", str(Path("ccb3.id").resolve())],
+            [age, "-d", "-i", str(Path("age.id").resolve())],
+        ),
+    }
+    sources = {"Ours": "plain", "age in a loop": "plain"}
+    for row, (our_command, their_command) in rows.items():
+        laps: dict[str, list[float]] = {name: [] for name in sources}
+        for lap in range(3):
+            to = {name: f"{row}-{lap}-{index}" for index, name in enumerate(sources)}
+            commands = {
+                "Ours": [*our_command, "--recursive", "-o", to["Ours"], sources["Ours"]],
+                "age in a loop": [
+                    *["bash", "-ec", loop, "loop", to["age in a loop"], sources["age in a loop"]],
+                    *their_command,
+                ],
+            }
+            for name, command in commands.items():
+                os.sync()
+                laps[name].append(seconds(command))
+        sources = to
+        times = {name: statistics.median(values) for name, values in laps.items()}
+        emit(table="5,000 files of up to 16 KiB, on disk", row=row, seconds=times)
+    subprocess.run(["diff", "-r", "plain", sources["Ours"]], check=True)
+
+
 def sweep(ccb3: str) -> None:
     need_room(GIB)
     output(ccb3, "keygen", "-o", "key")
@@ -164,8 +205,8 @@ def main() -> None:
     ccb3, *rest = (str(Path(path).resolve()) for path in paths)
     with tempfile.TemporaryDirectory(dir=os.environ.get("BENCH_DIR", "/dev/shm")) as directory:
         os.chdir(directory)
-        if mode == "peers":
-            peers(ccb3, *rest)
+        if mode in ("peers", "tree"):
+            {"peers": peers, "tree": tree}[mode](ccb3, *rest)
         else:
             {"sweep": sweep, "scaling": scaling}[mode](ccb3)
 

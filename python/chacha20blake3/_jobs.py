@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
@@ -102,13 +103,15 @@ class _Source:
 def _as_a_whole_file(file: Any) -> Iterator[None]:
     """Leaves a file that can be read back, such as a temporary one, ready for that."""
     readable = hasattr(file, "readable") and file.readable()
-    start = file.tell() if readable and _ends.is_seekable(file) else None
+    is_whole = readable and _ends.is_seekable(file)
+    if is_whole and file.tell():
+        raise ValueError("the destination is not at its start; call seek(0) to replace its content")
     yield
-    if start is not None:
+    if is_whole:
         with suppress(io.UnsupportedOperation):
             if _is_longer_than_written(file):
                 file.truncate()
-        file.seek(start)
+        file.seek(0)
 
 
 def _is_longer_than_written(file: Any) -> bool:
@@ -125,4 +128,4 @@ def _is_same(src: Any, dst: Any) -> bool:
     if not all(isinstance(file, io.FileIO) for file in files):
         return src is dst
     first, second = (os.fstat(file.fileno()) for file in files)
-    return os.path.samestat(first, second) and first.st_size > 0
+    return os.path.samestat(first, second) and stat.S_ISREG(first.st_mode)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import chain, cycle, takewhile
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from . import _ends, _native
 
@@ -53,6 +53,13 @@ class Reader(_ends.File):
     def readline(self, size: int | None = -1, /) -> bytes:
         try:
             return self._native.readline(size) or self._gather(size, line=True)
+        except BaseException as error:
+            self._interrupted_by(error)
+            raise
+
+    def readlines(self, hint: int = -1, /) -> list[bytes]:
+        try:
+            return super().readlines(hint)
         except BaseException as error:
             self._interrupted_by(error)
             raise
@@ -172,15 +179,14 @@ class Reader(_ends.File):
         return done
 
 
-class _NextLine:
-    """Gives one line each time that it is iterated over. `more` is false at the file's end."""
+class _NextLine(chain[bytes]):
+    """Gives one line each time that it is iterated over. `more` is false at the file's end.
+
+    It inherits only a native `__iter__`: if a signal raised in ours, the lines would end for good.
+    """
 
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._due, self.more = reader, False, True
-
-    def __iter__(self) -> Self:
-        self._due = True
-        return self
+        self._reader, self._due, self.more = reader, True, True
 
     def __next__(self) -> bytes:
         if self._due:
@@ -188,4 +194,5 @@ class _NextLine:
                 self._due = False
                 return line
             self.more = False
+        self._due = True
         raise StopIteration

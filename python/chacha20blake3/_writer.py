@@ -3,13 +3,16 @@
 import io
 import sys
 import warnings
-from types import FrameType, TracebackType
+from collections.abc import Callable
+from types import CodeType, FrameType, TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from . import _ends, _native
 
 if TYPE_CHECKING:
     from ._native import _Buffer
+
+_FINALIZE = "finalize.__call__"
 
 
 class Writer(_ends.File):
@@ -28,6 +31,7 @@ class Writer(_ends.File):
 
     def __init__(self, file: Any, lock: _native.Lock, exclusive: bool = False) -> None:
         self._handled_before, self._finalizers_before = sys.exception(), _finalizers()
+        self._uncaught_before = getattr(sys, "last_value", None)
         try:
             path = self._attach(file, "write")
             self._native = _native.Writer(path, lock, exclusive)
@@ -161,7 +165,7 @@ class Writer(_ends.File):
         if _passes_for_success(error):
             raise RuntimeError(
                 f"{self._label} was not sealed, because {type(error).__name__} came while it was "
-                "open; close it first"
+                "open; finish its with block, or close it, first"
             ) from error
 
     def _warn_of_drop(self) -> None:
@@ -173,7 +177,9 @@ class Writer(_ends.File):
         raise RuntimeError(f"{self._label} was not sealed, because {self._lost_because}")
 
     def _new_exception(self) -> BaseException | None:
-        error = sys.exception()
+        error, uncaught = sys.exception(), getattr(sys, "last_value", None)
+        if error is None and uncaught is not self._uncaught_before and _program_has_ended():
+            return uncaught
         return None if error is self._handled_before else error
 
     def _new_finalizer(self) -> FrameType | None:
@@ -226,18 +232,31 @@ class TextWriter(io.TextIOWrapper):
 def _passes_for_success(error: BaseException | None) -> bool:
     """Whether nobody would learn from `error` that something was cut short."""
     if isinstance(error, SystemExit):
-        threading = sys.modules.get("threading")
-        is_main = threading is None or threading.current_thread() is threading.main_thread()
-        return error.code in (None, 0) or not is_main
+        return error.code in (None, 0) or not _is_main_thread()
     return isinstance(error, GeneratorExit | StopIteration | StopAsyncIteration)
 
 
+def _is_main_thread() -> bool:
+    threading = sys.modules.get("threading")
+    return threading is None or threading.current_thread() is threading.main_thread()
+
+
+def _program_has_ended() -> bool:
+    """Whether we are in an `atexit` function of a program that is not interactive."""
+    in_module = _frames_in(lambda code: code.co_name == "<module>")
+    return _is_main_thread() and not in_module and not hasattr(sys, "ps1")
+
+
 def _finalizers() -> list[FrameType]:
-    """The `__del__` methods that are running in this thread."""
+    """The `__del__` methods and `weakref.finalize` calls that are running in this thread."""
+    return _frames_in(lambda code: code.co_name == "__del__" or code.co_qualname == _FINALIZE)
+
+
+def _frames_in(is_wanted: Callable[[CodeType], bool]) -> list[FrameType]:
     frames = []
     frame: FrameType | None = sys._getframe()
     while frame:
-        if frame.f_code.co_name == "__del__":
+        if is_wanted(frame.f_code):
             frames.append(frame)
         frame = frame.f_back
     return frames

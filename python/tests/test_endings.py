@@ -3,13 +3,17 @@
 import io
 import os
 import signal
+import subprocess
+import sys
+import tempfile
 import threading
 import time
+import weakref
 from contextlib import closing, suppress
 
 import pytest
 
-from chacha20blake3 import DecryptionError, load_key
+from chacha20blake3 import DecryptionError, encrypt_file, load_key
 from support import noise, opened, plaintext, run_script, sealed
 
 
@@ -182,6 +186,46 @@ def test_a_reader_never_skips_after_a_signal(path, alarm, by_path, method, size)
             with suppress(RuntimeError):
                 got.append(file.read())
                 assert b"".join(got) == data
+
+
+@pytest.mark.parametrize("by_iterator", [True, False])
+def test_lines_neither_skip_nor_end_early_after_a_signal(alarm, by_iterator):
+    data = (b"x" * 999 + b"\n") * 5000
+    stored = sealed(data)
+    for attempt in range(1, 41):
+        file, got = opened(io.BytesIO(stored)), []
+        lines = iter(file)
+        with suppress(AlarmError):
+            alarm(attempt * 5e-5)
+            got += lines if by_iterator else file.readlines()
+            time.sleep(60)
+        with suppress(RuntimeError):
+            assert b"".join([*got, *lines]) == data
+
+
+def test_weakref_finalize_discards(path):
+    owner = io.BytesIO()
+    weakref.finalize(owner, opened(path, "wb").close)
+    with pytest.warns(RuntimeWarning, match="not sealed"):
+        del owner
+    assert path.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(("ending", "is_sealed"), [("pass", True), ("raise KeyError", False)])
+def test_atexit_seals_only_if_no_exception_ended_the_program(path, ending, is_sealed):
+    opening = "atexit.register(chacha20blake3.open(sys.argv[1], 'wb', key=bytes(32)).close)"
+    script = f"import atexit, sys, chacha20blake3; {opening}; {ending}"
+    subprocess.run([sys.executable, "-c", script, path], capture_output=True, check=is_sealed)
+    assert (path.read_bytes() != b"old") == is_sealed
+
+
+def test_a_destination_is_not_the_source_and_is_at_its_start():
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(b"not flushed")
+        with pytest.raises(ValueError, match="overwrite the input"):
+            encrypt_file(file.name, file, key=bytes(32))
+        with pytest.raises(ValueError, match="not at its start"):
+            encrypt_file(io.BytesIO(), file, key=bytes(32))
 
 
 def test_a_mistaken_argument_does_not_stop_a_reader():

@@ -14,6 +14,9 @@ class EndingsTest < FileTestCase
       capture_io do
         assert_raises(Timeout::Error) { Timeout.timeout(0.01) { ensuring_close { sleep } } }
         assert_raises(Timeout::Error) { Timeout.timeout(0.01) { Writer.open(dst, key:) { sleep } } }
+        assert_raises(Timeout::Error) do
+          Timeout.timeout(0.01) { Zlib::GzipWriter.wrap(Writer.new(dst, key:)) { sleep } }
+        end
       end
       assert_output(nil, /not sealed/) { Thread.new { ensuring_close { Thread.exit } }.join }
     end
@@ -34,11 +37,31 @@ class EndingsTest < FileTestCase
     assert_equal "text", read_file(dst)
   end
 
+  def test_a_timeout_that_has_been_rescued_is_no_reason_to_discard
+    Timeout.timeout(60) do
+      ensuring_close { |io| assert_raises(Timeout::Error) { Timeout.timeout(0.01) { (io << "text") && sleep } } }
+    end
+    assert_equal "text", read_file(dst)
+  end
+
+  def test_files_work_in_a_ractor
+    output, = program(<<~RUBY)
+      Warning[:experimental] = false
+      ractor = Ractor.new(ARGV[0], key) do |path, key|
+        ChaCha20Blake3::Writer.open(path, key:) { _1.puts "text" }
+        ChaCha20Blake3::Reader.open(path, key:, &:gets)
+      end
+      print ractor.respond_to?(:value) ? ractor.value : ractor.take
+    RUBY
+    assert_equal "text\n", output
+  end
+
   def test_a_program_that_ends_without_sealing_says_so
     scripts = {
       "Writer.open(ARGV[0], key:) { exit }" => false,
       "def f(key) = Writer.open(ARGV[0], key:) { _1 << 1; return }; f(key)" => false,
       "w = Writer.new(ARGV[0], key:); begin; exit; ensure; w.close; end" => false,
+      "at_exit { w = Writer.new(ARGV[0], key:); begin; exit; ensure; w.close; end }" => false,
       "Writer.new(ARGV[0], key:) << 1" => true,
       "q = Queue.new; Thread.new { Writer.open(ARGV[0], key:) { q << 1; sleep } }; q.pop" => true
     }
@@ -76,8 +99,22 @@ class EndingsTest < FileTestCase
       assert_bytes bytes(3000), result.read
       ChaCha20Blake3.decrypt_file(middle, dst, key:)
       assert_equal [bytes(3000), 0o600], [File.binread(dst), File.stat(dst).mode & 0o777]
-      assert_raises(ArgumentError) { ChaCha20Blake3.encrypt_file(result, result, key:) }
+      assert_raises(ArgumentError) { ChaCha20Blake3.encrypt_file(source, result, key:) }
     end
+  end
+
+  def test_a_file_is_not_its_own_destination_even_before_it_is_flushed
+    file = Tempfile.new.tap { _1.write("text") }
+    error = assert_raises(ArgumentError) { ChaCha20Blake3.encrypt_file(file.path, file, key:) }
+    assert_match(/overwrite the input/, error.message)
+  end
+
+  def test_interrupted_readlines_leaves_no_gap
+    source = StringIO.new(encrypted("line\n" * CHUNK))
+    reader = Reader.new(source, key:)
+    reader.define_singleton_method(:each_line) { Enumerator.new { (_1 << gets) && raise(Mine) } }
+    assert_raises(Mine) { reader.readlines }
+    assert_raises(IOError) { reader.read }
   end
 
   def test_a_closed_tempfile_stands_for_its_path_and_a_failure_leaves_a_path_alone

@@ -63,7 +63,7 @@ class ReaderTest < FileTestCase
       assert_equal CHUNK, reader.readpartial(9 * CHUNK).bytesize
       assert_raises(Timeout::Error) { Timeout.timeout(0.05) { reader.read } }
       assert_raises(IOError) { reader.read }
-      thread.join
+      thread.join && writer.abort
     end
   end
 

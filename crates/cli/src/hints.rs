@@ -64,7 +64,7 @@ fn io_hint(kind: ErrorKind) -> &'static str {
         ErrorKind::PermissionDenied => "check the permissions of the file and of its directory",
         ErrorKind::IsADirectory => "name a file; for a directory, use --recursive or tar",
         ErrorKind::ResourceBusy => {
-            "a mounted file cannot be replaced: mount its directory, or use `> OUT` in place of -o"
+            "a mounted file cannot be replaced: mount its directory, or write a new file and `cp` it over"
         }
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
             "make room for the whole output, or write it somewhere else"

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use chacha20blake3::Algorithm;
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyInt;
 
 use crate::call;
 use crate::interpreter::convert_by;
@@ -32,6 +33,22 @@ impl FromPyObject<'_, '_> for FilePath {
     }
 }
 
+/// An `int`, or any object with `__index__`.
+#[derive(Clone, Copy)]
+pub(crate) struct Index<T>(pub T);
+
+impl<T: for<'a, 'py> FromPyObject<'a, 'py, Error = PyErr>> FromPyObject<'_, '_> for Index<T> {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<PyInt>() {
+            return object.extract().map(Self);
+        }
+        convert_by(&object.py().import("operator")?.getattr("index")?, &object)?.extract().map(Self)
+    }
+}
+
 /// Any integer. One that is out of range is a `ValueError`, where PyO3 raises `OverflowError`.
 pub(crate) enum Int {
     Unsigned(u64),
@@ -44,7 +61,7 @@ impl FromPyObject<'_, '_> for Int {
     #[inline]
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         match object.extract() {
-            Ok(value) => Ok(Self::Unsigned(value)),
+            Ok(Index(value)) => Ok(Self::Unsigned(value)),
             Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
                 Ok(Self::Other(object.str()?.to_string()))
             }

@@ -24,7 +24,7 @@ module ChaCha20Blake3
     def same?(first, second)
       return first.equal?(second) unless first.respond_to?(:to_io) && second.respond_to?(:to_io)
 
-      File.identical?(first, second) && File.file?(first.to_io) && !File.empty?(first.to_io)
+      File.identical?(first, second) && File.file?(first.to_io)
     end
 
     # The position of a file or StringIO, or nil for anything that cannot seek.

@@ -41,7 +41,14 @@ module ChaCha20Blake3
     alias each each_line
 
     # @return [Array<String>] the remaining lines
-    def readlines(...) = each_line(...).to_a
+    def readlines(...)
+      lines = []
+      each_line(...).each { lines << _1 }
+      whole = lines
+    ensure
+      # The caller never gets these lines, so reading on would skip them.
+      @native.fail_call unless whole || lines.empty?
+    end
 
     # @return [Integer] the number of lines read
     def lineno = @native.lineno

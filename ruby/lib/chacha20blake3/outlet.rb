@@ -29,12 +29,12 @@ module ChaCha20Blake3
 
     # Leaves a file that can be read back, such as a Tempfile, ready for that.
     def as_a_whole_file
-      start = Endpoint.position(@io) if readable?
-      yield
-      return unless start
+      return yield unless readable?
+      raise ArgumentError, "the destination is not at its start; rewind it to replace its content" if @io.pos.positive?
 
+      yield
       @io.truncate(@io.pos) if @io.respond_to?(:truncate) && @io.respond_to?(:size) && @io.size > @io.pos
-      @io.seek(start)
+      @io.seek(0)
     end
 
     private

@@ -25,29 +25,35 @@ module ChaCha20Blake3
       @native.fail_call if begun
     end
 
-    # Runs the block between calls. Unlike `Mutex#synchronize`, this works in a signal handler.
-    def take
-      refuse_to_wait if @mutex.owned?
+    # Runs the block between calls, in a signal handler too.
+    def take(&step)
+      refuse_to_wait if @mutex.owned? || held_by_paused_fiber?
+      entered = false
       begin
-        wait unless @mutex.try_lock
-        @holder = Thread.current
-        yield
-      ensure
-        release if @mutex.owned?
+        return @mutex.synchronize { (entered = true) && hold(&step) }
+      rescue ThreadError
+        raise if entered || !@mutex.try_lock
       end
+      hold_in_trap(&step)
     end
 
     private
 
     # Without a scheduler, a thread that waits cannot resume its own paused fiber. Ruby 3.1's Mutex
     # would wait all the same.
-    def wait
-      refuse_to_wait if @holder == Thread.current && !Fiber.current_scheduler
-      @mutex.lock
+    def held_by_paused_fiber? = @holder == Thread.current && @mutex.locked? && !Fiber.current_scheduler
+
+    def hold
+      @holder = Thread.current
+      yield
+    ensure
+      @holder = nil
     end
 
-    def release
-      @holder = nil
+    # A signal handler may not wait for a Mutex. No other handler can interrupt this `ensure`.
+    def hold_in_trap
+      yield
+    ensure
       @mutex.unlock
     end
 

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require "English"
+require_relative "old_timeout"
 
 module ChaCha20Blake3
   # What is cutting the current code short, as far as an `ensure` clause can tell.
@@ -12,43 +12,35 @@ module ChaCha20Blake3
     end
 
     # Whether a jump may be `Thread#kill` or a timeout, which an exception of ours must not stop.
-    def self.forced? = Thread.current.status == "aborting" || !frames_inside_old_timeout.nil?
+    def self.forced? = jumps.positive?
 
-    # Before Ruby 3.3, `Timeout` leaves its block by `throw`, which sets no `$!`.
-    def self.frames_inside_old_timeout
-      return unless defined?(Timeout::Error.catch)
-
-      frames = caller_locations
-      depth = frames.index { _1.label == "catch" && _1.path.end_with?("/timeout.rb") }
-      frames.first(depth) if depth
-    end
+    # How many of those are under way. They set no `$!`.
+    def self.jumps = OldTimeout.fired.size + (Thread.current.status == "aborting" ? 1 : 0)
 
     # Notes what is under way already, and so has nothing to do with a file that is opened now.
     def initialize
-      @handled = $ERROR_INFO
-      @jumping = jumping?
+      @handled = current
+      @jumps = Unwinding.jumps
+      @opened_at_exit = at_exit?
     end
 
     # An exception that has been raised since, and is not yet done with.
     def exception
-      $ERROR_INFO unless $ERROR_INFO.equal?(@handled) || after_successful_exit?
+      current unless current.equal?(@handled) || after_successful_exit?
     end
 
     # Whether `Thread#kill` or a timeout has come since.
-    def jump? = !@jumping && jumping?
+    def jump? = Unwinding.jumps > @jumps
 
     private
 
-    def jumping?
-      Thread.current.status == "aborting" ||
-        Unwinding.frames_inside_old_timeout&.any? { _1.label.start_with?("ensure in") }
-    end
+    def current = $! # rubocop:disable Style/SpecialGlobalVars -- a Ractor may not read its alias
 
-    # An `at_exit` block sees the program's `exit`, and has no `<main>` under it.
-    def after_successful_exit?
-      $ERROR_INFO.is_a?(SystemExit) && $ERROR_INFO.success? && Thread.current == Thread.main &&
-        Fiber.blocking? && !caller_locations.last.label.start_with?("<")
-    end
+    # An `at_exit` block sees the program's `exit`.
+    def after_successful_exit? = current.is_a?(SystemExit) && current.success? && !@opened_at_exit && at_exit?
+
+    # Such a block has no `<main>` under it.
+    def at_exit? = Thread.current == Thread.main && Fiber.blocking? && !caller_locations.last.label.start_with?("<")
   end
   private_constant :Unwinding
 end

@@ -95,7 +95,7 @@ module ChaCha20Blake3
       if (error = @unwinding.exception)
         raise error if discard_because_of(error)
       elsif @unwinding.jump?
-        discard("its thread was killed or timed out") { warn("warning: #{_1}") }
+        discard_with_warning
       elsif !@in_block
         seal
       end
@@ -149,10 +149,12 @@ module ChaCha20Blake3
     end
 
     def discard_after_jump
-      discard("its block was left early; use next to seal it, or call abort") do |message|
-        Unwinding.forced? ? warn("warning: #{message}") : raise(IOError, message)
-      end
+      return discard_with_warning if Unwinding.forced?
+
+      discard("its block was left early; use next to seal it, or call abort") { raise IOError, _1 }
     end
+
+    def discard_with_warning = discard("its thread was killed or timed out") { warn("warning: #{_1}") }
 
     def discard_because_of(error)
       discard("#{error.class} came while it was open") do |message|

@@ -169,7 +169,7 @@ pub struct Rekey {
     #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other)]
     pub new_aad: Option<OsString>,
     /// Add the new keys to those that open the file now. This cannot revoke anyone
-    #[arg(long, conflicts_with = "algorithm")]
+    #[arg(long, conflicts_with_all = ["algorithm", "new_aad"])]
     pub keep: bool,
     /// The cipher of the result [default: the file's own]
     #[arg(long, value_name = "NAME", value_parser = algorithms())]

@@ -1,6 +1,9 @@
 //! `encrypt`, `decrypt` and `rekey`: from their options to the work on one input or on a tree.
 
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use chacha20blake3::file::Header;
 
 use super::{range, single, tree};
 use crate::args::{Decrypt, Destination, Encrypt, Rekey, Threads};
@@ -14,7 +17,7 @@ pub fn encrypt(args: &Encrypt) -> Result {
     let data = args.exec.is_empty().then(|| Origin::at(inlet.path()));
     let in_use = InUse::new(&[&wanted], data.as_slice())?;
     let task = PendingTask::Encrypt(wanted.lock()?);
-    run(task, inlet, &args.destination, &args.exec, &args.threads, &in_use).map(drop)
+    run(task, inlet, &args.destination, &args.exec, &args.threads, &in_use, |_| ())
 }
 
 pub fn decrypt(args: &Decrypt) -> Result {
@@ -27,7 +30,7 @@ pub fn decrypt(args: &Decrypt) -> Result {
             .map_err(|failure| failure.about(inlet.name()));
     }
     let task = PendingTask::Decrypt(unlock);
-    run(task, inlet, &args.destination, &args.exec, &args.threads, &in_use).map(drop)
+    run(task, inlet, &args.destination, &args.exec, &args.threads, &in_use, |_| ())
 }
 
 pub fn rekey(args: &Rekey) -> Result {
@@ -35,17 +38,22 @@ pub fn rekey(args: &Rekey) -> Result {
     let inlet = Inlet::new(args.input.as_deref());
     let in_use = InUse::new(&[&old, &new], &[Origin::at(inlet.path())])?;
     let task = PendingTask::Rekey { unlock: old.unlock()?, lock: new.lock()?, keep: args.keep };
-    let count = run(task, inlet, &args.destination, &[], &args.threads, &in_use)?;
+    let count = AtomicUsize::new(0);
+    let result = run(task, inlet, &args.destination, &[], &args.threads, &in_use, |header| {
+        count.fetch_add(header.slots().count(), Relaxed);
+    });
+    let count = count.into_inner();
     let slots = format!("{count} key slot{}", if count == 1 { "" } else { "s" });
     let note = match args.keep {
         true => format!("kept {slots}; --keep cannot revoke anyone"),
         false => format!("dropped {slots}; only the new keys open the result (see --keep)"),
     };
-    tell(&[("note", &note)]);
-    Ok(())
+    if count > 0 {
+        tell(&[("note", &note)]);
+    }
+    result
 }
 
-/// Returns how many key slots the input had.
 fn run(
     task: PendingTask,
     inlet: Inlet<'_>,
@@ -53,14 +61,16 @@ fn run(
     exec: &[OsString],
     threads: &Threads,
     in_use: &InUse,
-) -> Result<usize> {
+    converted: impl Fn(&Header) + Sync,
+) -> Result {
     threads.apply()?;
     if destination.recursive {
-        return tree::run(task, inlet, destination, threads, in_use);
+        return tree::run(task, inlet, destination, threads, in_use, converted);
     }
     if !exec.is_empty() && task.unlock().is_none() {
-        return single::from_producer(task, exec, destination, in_use).map(|()| 0);
+        return single::from_producer(task, exec, destination, in_use);
     }
     single::run(task, inlet, destination, exec, in_use)
+        .map(|header| header.iter().for_each(converted))
         .map_err(|failure| failure.about(inlet.name()))
 }

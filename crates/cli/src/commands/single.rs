@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use chacha20blake3::file::{FileJob, Input, Job, Task};
+use chacha20blake3::file::{FileJob, Header, Input, Job, Task};
 
 use crate::args::Destination;
 use crate::ends::{Consumer, Content, Inlet, Outlet, Producer};
@@ -11,14 +11,14 @@ use crate::progress::Progress;
 use crate::secrets::{InUse, PendingTask};
 use crate::signals;
 
-/// Returns how many key slots the input had. A `consumer` takes the place of the destination.
+/// Returns the header of an encrypted input. A `consumer` takes the place of the destination.
 pub fn run(
     task: PendingTask,
     inlet: Inlet<'_>,
     destination: &Destination,
     consumer: &[OsString],
     in_use: &InUse,
-) -> Result<usize> {
+) -> Result<Option<Header>> {
     let (from, to) = contents(&task);
     let (mut input, mut header) = (inlet.input(from)?, None);
     if let Some(unlock) = task.unlock() {
@@ -33,7 +33,7 @@ pub fn run(
         // There is no progress bar, since the consumer may use the terminal.
         consumer.finish(finish(FileJob::new(task, input, output)?, |_| Ok(())))?;
     }
-    Ok(header.map_or(0, |header| header.slots().count()))
+    Ok(header)
 }
 
 pub fn from_producer(

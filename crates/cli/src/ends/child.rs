@@ -40,9 +40,7 @@ impl Producer {
 
 impl Drop for Producer {
     fn drop(&mut self) {
-        if let Some(child) = self.0.running() {
-            let _ = os::end_family(child, false);
-        }
+        let _ = self.0.end(false);
     }
 }
 
@@ -65,7 +63,12 @@ impl Consumer {
     /// Takes the result of the job, which has closed its own end of the pipe.
     pub fn finish(mut self, result: Result) -> Result {
         let stopped_reading = match result {
-            Ok(()) => false,
+            Ok(()) => loop {
+                signals::check()?;
+                if let Some(all_read) = os::wait_until_read(&self.0.writer()?) {
+                    break !all_read;
+                }
+            },
             Err(failure) if failure.io_kind() == Some(ErrorKind::BrokenPipe) => true,
             Err(failure) => return Err(failure),
         };
@@ -85,8 +88,7 @@ impl Consumer {
 
 impl Drop for Consumer {
     fn drop(&mut self) {
-        let Some(child) = self.0.running() else { return };
-        if let Err(error) = os::end_family(child, true).and_then(|()| child.wait()) {
+        if let Err(error) = self.0.end(true) {
             let text = format!("{} could not be killed, and has only a part: {error}", self.0.name);
             tell(&[("error", &text)]);
         }
@@ -98,6 +100,7 @@ struct Program {
     /// It holds the child's end of the pipe, so it goes once the child has started.
     command: Option<Command>,
     child: Option<Child>,
+    family: os::Family,
     writer: Option<File>,
 }
 
@@ -105,10 +108,13 @@ impl Program {
     /// Also returns the reading end of the pipe.
     fn new(words: &[OsString], in_use: &InUse) -> Result<(File, Self)> {
         let mut command = Command::new(&words[0]);
-        in_use.hide_from(command.args(&words[1..]));
+        in_use.hide_from(command.args(&words[1..]))?;
         let (reader, writer) = io::pipe()?;
         let (name, writer) = (words[0].display().to_string(), Some(os::duplicate(writer)?));
-        Ok((os::duplicate(reader)?, Self { name, command: Some(command), child: None, writer }))
+        Ok((
+            os::duplicate(reader)?,
+            Self { name, command: Some(command), child: None, family: os::Family::found(), writer },
+        ))
     }
 
     fn command(&mut self) -> &mut Command {
@@ -131,9 +137,15 @@ impl Program {
         self.child.as_mut().ok_or(Failure::Quiet)
     }
 
-    fn running(&mut self) -> Option<&mut Child> {
-        let child = self.child.as_mut()?;
-        matches!(child.try_wait(), Ok(None)).then_some(child)
+    /// Does nothing once we have let go of the pipe.
+    fn end(&mut self, kill: bool) -> io::Result<()> {
+        if let (Some(child), Some(_)) = (&mut self.child, &self.writer) {
+            self.family.end(child, kill)?;
+            if kill {
+                child.wait()?;
+            }
+        }
+        Ok(())
     }
 
     fn check(&self, status: ExitStatus, hint: &'static str) -> Result {

@@ -9,7 +9,7 @@ mod terminal;
 mod unix;
 
 #[cfg(unix)]
-pub use family::end_family;
+pub use family::Family;
 pub use raw::{end_if_signalled, is_signalled, note_signals, prepare, prepare_child};
 #[cfg(unix)]
 pub use terminal::HiddenTerminal;

@@ -32,9 +32,29 @@ pub fn create_directory(path: &Path, _: Option<&Metadata>) -> io::Result<()> {
     fs::create_dir(path)
 }
 
+pub fn wait_until_read(_: &File) -> Option<bool> {
+    Some(true)
+}
+
+pub fn unreadable() -> io::Result<File> {
+    File::options().write(true).open("NUL")
+}
+
+pub fn most_open_files() -> Option<u64> {
+    None
+}
+
 /// Only the child itself is ended.
-pub fn end_family(child: &mut Child, _: bool) -> io::Result<()> {
-    child.kill()
+pub struct Family;
+
+impl Family {
+    pub fn found() -> Self {
+        Self
+    }
+
+    pub fn end(&self, child: &mut Child, _: bool) -> io::Result<()> {
+        child.kill()
+    }
 }
 
 /// The console, which gives characters rather than bytes.

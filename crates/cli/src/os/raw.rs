@@ -6,7 +6,16 @@ use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 #[cfg(unix)]
-const NOTED: &[c_int] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+const NOTED: &[c_int] = &[
+    libc::SIGINT,
+    libc::SIGTERM,
+    libc::SIGHUP,
+    libc::SIGQUIT,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGALRM,
+    libc::SIGXCPU,
+];
 #[cfg(not(unix))]
 const NOTED: &[c_int] = &[libc::SIGINT, libc::SIGTERM];
 
@@ -29,6 +38,8 @@ pub fn prepare() {
         // Unlike `SIG_IGN`, a handler is not passed on to a child.
         extern "C" fn ignore(_: c_int) {}
         set_handler(libc::SIGXFSZ, Some(ignore));
+        // SAFETY: this installs no handler. If the signal were ignored, a child would leave no status.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     }
 }
 
@@ -48,13 +59,19 @@ pub fn prepare_child(command: &mut Command) {
 pub fn note_signals(wanted: bool) {
     extern "C" fn note(signal: c_int) {
         RECEIVED.store(signal, Relaxed);
+        // In the background, a prompt would be stopped again before it could end.
+        #[cfg(unix)]
+        for stop in [libc::SIGTTIN, libc::SIGTTOU] {
+            // SAFETY: `signal` is async-signal-safe, and this installs no handler.
+            unsafe { libc::signal(stop, libc::SIG_IGN) };
+        }
     }
     NOTED.iter().for_each(|&signal| set_handler(signal, wanted.then_some(note)));
 }
 
 fn set_handler(signal: c_int, handler: Option<extern "C" fn(c_int)>) {
     let handler = handler.map_or(libc::SIG_DFL, |handler| handler as libc::sighandler_t);
-    // SAFETY: the handlers in this file make at most an atomic store, which is async-signal-safe.
+    // SAFETY: the handlers in this file do only what is async-signal-safe.
     unsafe {
         // What the parent ignores, as `nohup` does, stays ignored.
         if libc::signal(signal, handler) == libc::SIG_IGN {

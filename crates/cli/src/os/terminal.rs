@@ -59,6 +59,10 @@ impl HiddenTerminal {
 
     /// `discard` drops a half-typed line, which the shell would otherwise read.
     pub fn restore(&self, discard: bool) {
+        // In the background, the terminal's mode is the shell's.
+        if rustix::termios::tcgetpgrp(&self.file) != Ok(rustix::process::getpgrp()) {
+            return;
+        }
         let when = if discard { OptionalActions::Flush } else { OptionalActions::Now };
         let _ = tcsetattr(&self.file, when, &self.before);
         let _ = (&self.file).write_all(b"\n");

@@ -6,6 +6,8 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
 pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
     stream.as_fd().try_clone_to_owned().map(File::from)
 }
@@ -13,6 +15,26 @@ pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
 /// For a pipe's end that no other process shares.
 pub fn never_block(file: &File) -> io::Result<()> {
     Ok(rustix::io::ioctl_fionbio(file, true)?)
+}
+
+/// Waits briefly on a pipe's writing end. True once all has been read, false if it never will be.
+pub fn wait_until_read(pipe: &File) -> Option<bool> {
+    let mut event = [PollFd::new(pipe, PollFlags::empty())];
+    let has_no_reader =
+        poll(&mut event, Some(&Timespec { tv_sec: 0, tv_nsec: 1_000_000 })) == Ok(1);
+    match rustix::io::ioctl_fionread(pipe) {
+        Ok(1..) => has_no_reader.then_some(false),
+        _ => Some(true),
+    }
+}
+
+/// An input that fails, where an empty one would pass for data.
+pub fn unreadable() -> io::Result<File> {
+    File::options().write(true).open("/dev/null")
+}
+
+pub fn most_open_files() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::Nofile).current
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {

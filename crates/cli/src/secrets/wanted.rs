@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use chacha20blake3::file::{Lock, Secrets, Unlock};
 use chacha20blake3::{Algorithm, Recipient};
@@ -125,8 +125,11 @@ impl InUse {
     /// The core knows a key file by its text, but a passphrase file looks like any other.
     pub fn check_spared(&self, output: &Path) -> Result {
         let Ok(target) = output.metadata() else { return Ok(()) };
+        let real_path = output.canonicalize().ok();
         let is_target = |origin: &Origin| match origin {
-            Origin::File(path) if path.canonicalize().ok() == output.canonicalize().ok() => true,
+            Origin::File(path) if real_path.is_some() && path.canonicalize().ok() == real_path => {
+                true
+            }
             _ => origin.metadata().is_some_and(|file| os::is_same_file(&file, &target)),
         };
         if self.passphrases.iter().any(is_target) {
@@ -138,13 +141,14 @@ impl InUse {
         Ok(())
     }
 
-    pub fn hide_from(&self, child: &mut Command) {
+    pub fn hide_from(&self, child: &mut Command) -> Result {
         for origin in &self.origins {
             if let Origin::Variable(name) = origin {
                 child.env_remove(name);
             } else if origin.shares_stream_with(&Origin::Stdin) {
-                child.stdin(Stdio::null());
+                child.stdin(os::unreadable()?);
             }
         }
+        Ok(())
     }
 }

@@ -18,7 +18,9 @@ fn an_ancestor_of_the_working_directory_need_not_be_searchable() {
         as=; if ((EUID == 0)); then as='setpriv --bounding-set -all --inh-caps -all'; fi
         trap 'chmod 700 ..' EXIT; chmod 0 ..; if $as test -e $PWD; then false; fi
         $as ccb3 encrypt -k key -o out plain; $as ccb3 decrypt -k key -fo out out; cmp plain out
-        $as ccb3 encrypt -k key --recursive -o tree in; $as ccb3 verify -k key tree/plain.ccb3");
+        $as ccb3 encrypt -k key --recursive -o tree in; $as ccb3 verify -k key tree/plain.ccb3
+        echo words >pass; $as ccb3 encrypt --passphrase-file pass -fo out plain; ln -s in link
+        ($as ccb3 encrypt -k key --recursive -o link/new in 2>&1 || true) | grep inside");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn no_signal_leaves_anything_behind() {
 fn a_named_temporary_file_is_removed() {
     let sandbox = Sandbox::new().with_plain_file_system();
     let before = sandbox.snapshot();
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, libc::SIGUSR1, libc::SIGALRM] {
         let script = "exec env --default-signal ./plain-fs ccb3 decrypt -k key -fo plain";
         let mut child = start(&sandbox, script);
         assert_eq!(sandbox.ok("stat -c %a .ccb3-*"), "600\n");

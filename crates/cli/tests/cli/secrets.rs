@@ -69,6 +69,7 @@ fn force_spares_a_key_file_however_it_was_saved() {
         r"sed '1i# note' | tr '\n' '\r'",
         r"sed 's/^/{\\rtf1\\ansi /; s/$/}/'",
         "tr a-z A-Z",
+        "sed 's/^/<html><p>/'",
     ] {
         for file in ["key", "id"] {
             sandbox.ok(&format!("cat {file} | {save} >saved"));

@@ -1,5 +1,6 @@
 //! `--recursive`.
 
+use crate::pty::Terminal;
 use crate::sandbox::Sandbox;
 
 fn with_tree() -> Sandbox {
@@ -89,4 +90,24 @@ fn an_output_inside_the_input_is_refused() {
         let script = format!("ccb3 encrypt -k key --recursive -fo {output} in");
         sandbox.fails(2, &script, "inside the input");
     }
+}
+
+#[test]
+fn a_symlink_that_appears_after_the_walk_is_not_followed() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mkdir -p in/d; touch in/a in/b in/d/key");
+    let mut terminal = Terminal::start(&sandbox, "ccb3 encrypt -p --recursive -o enc in");
+    terminal.answer("New passphrase: ", "words\r");
+    sandbox.ok("ln -sf ../key in/a; mv plain in/b; mv in/d away; ln -s .. in/d");
+    terminal.answer("Repeat it: ", "words\r");
+    assert_eq!(terminal.finish().code(), Some(1));
+    assert_eq!(sandbox.ok("find enc -type f"), "enc/b.ccb3\n");
+}
+
+#[test]
+fn dropped_slots_are_counted_even_if_a_file_fails_and_descriptors_are_few() {
+    with_tree().ok("ulimit -n 32; ccb3 encrypt -k key -R id.pub --recursive -o enc in
+        truncate -s -1 enc/a/7.ccb3
+        ccb3 rekey -k key --new-key key --recursive -o new enc 2>note || true
+        grep 'dropped 206' note; grep '1 of 104 failed' note");
 }

@@ -7,7 +7,7 @@ use pyo3::types::PyBytes;
 
 use super::exclusive::Exclusive;
 use crate::call;
-use crate::convert::FilePath;
+use crate::convert::{FilePath, Index};
 use crate::interpreter::{Fixed, Input, Output, copy_to_bytes};
 use crate::secrets::Unlock;
 
@@ -30,8 +30,8 @@ pub(crate) struct Reader {
 
 /// `None` and negative sizes mean no limit.
 #[inline]
-fn limit(size: Option<isize>) -> usize {
-    size.and_then(|size| size.try_into().ok()).unwrap_or(usize::MAX)
+fn limit(size: Option<Index<isize>>) -> usize {
+    size.and_then(|size| size.0.try_into().ok()).unwrap_or(usize::MAX)
 }
 
 impl Reader {
@@ -94,7 +94,7 @@ impl Reader {
     fn read<'py>(
         &self,
         py: Python<'py>,
-        size: Option<isize>,
+        size: Option<Index<isize>>,
     ) -> PyResult<Option<Bound<'py, PyBytes>>> {
         self.at_once(py, |text| Some(limit(size)).filter(|&len| len <= text.len()))
     }
@@ -102,7 +102,7 @@ impl Reader {
     fn read1<'py>(
         &self,
         py: Python<'py>,
-        size: Option<isize>,
+        size: Option<Index<isize>>,
     ) -> PyResult<Option<Bound<'py, PyBytes>>> {
         self.at_once(py, |text| Some(limit(size).min(text.len())))
     }
@@ -110,7 +110,7 @@ impl Reader {
     fn readline<'py>(
         &self,
         py: Python<'py>,
-        size: Option<isize>,
+        size: Option<Index<isize>>,
     ) -> PyResult<Option<Bound<'py, PyBytes>>> {
         self.at_once(py, |text| match text.get(..limit(size)) {
             Some(text) => line_len(b"", text, b"\n").or(Some(text.len())),
@@ -161,7 +161,7 @@ impl Reader {
     fn fill(
         &self,
         py: Python<'_>,
-        wanted: Option<isize>,
+        wanted: Option<Index<isize>>,
     ) -> PyResult<Option<(Option<u64>, usize)>> {
         self.step(py, Goal::Plaintext(limit(wanted)))
     }
@@ -178,7 +178,7 @@ impl Reader {
     fn take<'py>(
         &self,
         py: Python<'py>,
-        size: Option<isize>,
+        size: Option<Index<isize>>,
         line: bool,
         consume: bool,
     ) -> PyResult<Bound<'py, PyBytes>> {
@@ -212,8 +212,8 @@ impl Reader {
         self.state.with(py, |reader| call::quick(|| reader.measured(here, end)))
     }
 
-    fn seek(&self, py: Python<'_>, offset: i64, whence: i32) -> PyResult<u64> {
-        self.state.with(py, |reader| call::quick(|| reader.seek(offset, whence)))
+    fn seek(&self, py: Python<'_>, offset: Index<i64>, whence: Index<i32>) -> PyResult<u64> {
+        self.state.with(py, |reader| call::quick(|| reader.seek(offset.0, whence.0)))
     }
 
     fn size(&self, py: Python<'_>) -> PyResult<Option<u64>> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::plan::Entry;
 use crate::failure::Result;
 use crate::progress::Progress;
-use crate::signals;
+use crate::{os, signals};
 
 /// A small file mostly waits for its sync, and the disk serves many of those at once.
 const WORKERS: usize = 48;
@@ -37,13 +37,20 @@ pub fn run(
     work: impl Fn(&Entry, &AtomicU64) -> Result + Sync,
 ) -> Result<usize> {
     let [mut small, mut large] = <[Queue<'_>; 2]>::default();
-    (small.entries, large.entries) = entries.iter().partition(|entry| entry.size < LARGE);
-    let (total, done) = (entries.iter().map(|entry| entry.size).sum::<u64>(), AtomicU64::new(0));
+    (small.entries, large.entries) = entries.iter().partition(|entry| entry.metadata.len() < LARGE);
+    let (total, done) =
+        (entries.iter().map(|entry| entry.metadata.len()).sum::<u64>(), AtomicU64::new(0));
     let (small, large, done, work) = (&small, &large, &done, &work);
     let (sender, failures) = mpsc::channel();
 
+    // Each has up to four files open.
+    let room =
+        os::most_open_files().map(|most| (most.saturating_sub(16) / 4).clamp(1, 999) as usize);
+    let workers =
+        [most_workers, room, Some(entries.len())].into_iter().flatten().fold(WORKERS, usize::min);
+
     thread::scope(|scope| {
-        for worker in 0..most_workers.unwrap_or(WORKERS).min(WORKERS).min(entries.len()) {
+        for worker in 0..workers {
             let sender = sender.clone();
             let started = thread::Builder::new().spawn_scoped(scope, move || {
                 let large = || Some(large).filter(|_| worker < WORKERS_FOR_LARGE)?.take();

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use chacha20blake3::file::{FileJob, Header, Input};
 
@@ -19,14 +19,15 @@ use crate::secrets::{InUse, PendingTask};
 use crate::{os, signals};
 use plan::Plan;
 
-/// Returns how many key slots the inputs had.
+/// `converted` gets the header of each encrypted input whose output is in place.
 pub fn run(
     task: PendingTask,
     inlet: Inlet<'_>,
     destination: &Destination,
     threads: &Threads,
     in_use: &InUse,
-) -> Result<usize> {
+    converted: impl Fn(&Header) + Sync,
+) -> Result {
     let (Some(from), Some(to)) = (inlet.path(), destination.path()) else {
         return Err(Failure::usage("--recursive takes directories, not -", "name IN and OUT"));
     };
@@ -38,12 +39,9 @@ pub fn run(
     signals::defer();
     let blocked = make_directories(&mut plan, to, writes)?;
 
-    let slots = AtomicUsize::new(0);
     let failed = crew::run(&plan.files, threads.most, |entry, done| {
-        let mut input = Input::open(&entry.source)?;
-        if reads == Content::Ciphertext {
-            slots.fetch_add(input.peek_header()?.slots().count(), Relaxed);
-        }
+        let mut input = entry.open()?;
+        let header = (reads == Content::Ciphertext).then(|| input.peek_header()).transpose()?;
         if entry.target.symlink_metadata().is_ok_and(|old| !old.is_file()) {
             return Err(in_the_way(&entry.target, "a regular file"));
         }
@@ -55,16 +53,15 @@ pub fn run(
             counted = job.done();
             Ok(())
         });
-        done.fetch_add(entry.size.saturating_sub(counted), Relaxed);
-        result
+        done.fetch_add(entry.metadata.len().saturating_sub(counted), Relaxed);
+        result.map(|()| header.iter().for_each(&converted))
     })?;
 
     // A file's commit has synced its own name, but not that of its directory.
     for (directory, _) in &plan.directories {
         let _ = File::open(directory.join("..")).and_then(|parent| parent.sync_all());
     }
-    Failure::unless_none_failed(plan.failed + failed, total + blocked)?;
-    Ok(slots.into_inner())
+    Failure::unless_none_failed(plan.failed + failed, total + blocked)
 }
 
 /// Spares the user a passphrase that no file has a slot for.

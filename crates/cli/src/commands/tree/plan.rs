@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use crate::ends::Content;
 use crate::failure::{Failure, Result, at};
+use crate::os;
 use crate::text::tell;
 
 const EXTENSION: &str = "ccb3";
@@ -26,7 +27,26 @@ pub struct Plan {
 pub struct Entry {
     pub source: PathBuf,
     pub target: PathBuf,
-    pub size: u64,
+    /// How many names of `source` lie below the root.
+    depth: usize,
+    pub metadata: Metadata,
+}
+
+impl Entry {
+    /// Follows no symlink that has appeared since the walk.
+    pub fn open(&self) -> Result<Input> {
+        let input = Input::open(&self.source)?;
+        let opened = input.file().metadata()?;
+        // An editor saves under a new inode, and some file systems make their numbers up.
+        let has_symlink = || self.source.ancestors().take(self.depth).any(Path::is_symlink);
+        match opened.is_file() && (os::is_same_file(&opened, &self.metadata) || !has_symlink()) {
+            true => Ok(input),
+            false => Err(Failure::new(
+                format!("{} is no longer a regular file", self.source.display()),
+                "run the command again",
+            )),
+        }
+    }
 }
 
 impl Plan {
@@ -39,7 +59,8 @@ impl Plan {
             let added = found.and_then(|found| Ok((found.metadata()?, found.into_path())));
             let added = added.map_err(walk_failure).and_then(|(metadata, source)| {
                 let inner = source.strip_prefix(from).expect("the walk stays under its root");
-                plan.add(to.join(inner), source, metadata, contents)
+                let (target, depth) = (to.join(inner), inner.components().count());
+                plan.add(Entry { source, target, depth, metadata }, contents)
             });
             if let Err(failure) = added {
                 failure.report();
@@ -49,19 +70,14 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(
-        &mut self,
-        mut target: PathBuf,
-        source: PathBuf,
-        metadata: Metadata,
-        (from, to): (Content, Content),
-    ) -> Result {
+    fn add(&mut self, mut entry: Entry, (from, to): (Content, Content)) -> Result {
+        let Entry { source, target, metadata, .. } = &mut entry;
         let skip = |what| {
             tell(&[("skipped", &format!("{}: {what}", source.display()))]);
             Ok(())
         };
         if metadata.is_dir() {
-            self.directories.push((target, metadata));
+            self.directories.push((entry.target, entry.metadata));
             return Ok(());
         } else if metadata.is_symlink() {
             return skip("a symlink");
@@ -70,7 +86,7 @@ impl Plan {
         } else if from == Content::Ciphertext && source.extension() != Some(EXTENSION.as_ref()) {
             return match Input::open(&source).and_then(Header::read) {
                 Err(Error::File(FileError::NotEncrypted)) => skip("not an encrypted file"),
-                Err(error) => Err(Failure::from(error).about(&source)),
+                Err(error) => Err(Failure::from(error).about(source)),
                 Ok(_) => Err(Failure::new(
                     format!("{}: it is encrypted, but not named so", source.display()),
                     "add .ccb3 to its name",
@@ -82,7 +98,7 @@ impl Plan {
             (_, Content::Plaintext) => target.set_file_name(source.file_stem().unwrap_or_default()),
             _ => {}
         }
-        self.files.push(Entry { source, target, size: metadata.len() });
+        self.files.push(entry);
         Ok(())
     }
 }
@@ -93,20 +109,39 @@ fn walk_failure(error: walkdir::Error) -> Failure {
 }
 
 fn check_apart(from: &Path, to: &Path) -> Result {
-    if !from.metadata().map_err(at(from))?.is_dir() {
+    let root = from.metadata().map_err(at(from))?;
+    if !root.is_dir() {
         let message = format!("{} is not a directory", from.display());
         return Err(Failure::usage(message, "leave out --recursive for one file"));
     }
+    let is_under_root = is_under(to, &root);
     let (from, to) = (resolve(from), resolve(to));
     // In `-o . data`, the files of `data/data` would land in `data`.
     let comes_back = from.strip_prefix(&to).is_ok_and(|inner| from.join(inner).is_dir());
-    if to.starts_with(&from) || comes_back {
+    if is_under_root || to.starts_with(&from) || comes_back {
         return Err(Failure::usage(
             "the output would be inside the input directory",
             "give -o a directory outside it",
         ));
     }
     Ok(())
+}
+
+/// By inode, which also sees through a bind mount and needs no absolute path.
+fn is_under(path: &Path, root: &Metadata) -> bool {
+    let mut path = Path::new(".").join(path);
+    if !path.exists() {
+        path.pop();
+    }
+    // Past the top, `..` stays where it is.
+    for _ in 0..256 {
+        let Ok(here) = path.metadata() else { break };
+        if os::is_same_file(&here, root) {
+            return true;
+        }
+        path.push("..");
+    }
+    false
 }
 
 /// An absolute path without symlinks, as far as it exists and can be searched.

@@ -70,7 +70,8 @@ impl Input {
         &self.name
     }
 
-    pub(super) fn file(&self) -> &File {
+    /// The open file, for its metadata.
+    pub fn file(&self) -> &File {
         &self.file
     }
 

@@ -23,7 +23,7 @@ pub(super) fn check(destination: &Destination, name: &Path) -> Result<()> {
 }
 
 /// Whether a line starts with a secret key. The file need not be one that we could load: an editor
-/// may have saved it as UTF-16 or rich text, and its owner can undo that.
+/// may have saved it as UTF-16, rich text or HTML, and its owner can undo that.
 fn is_key_file(path: &Path) -> Result<bool> {
     let len =
         path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
@@ -39,7 +39,7 @@ fn is_key_file(path: &Path) -> Result<bool> {
         let start = line.iter().position(u8::is_ascii_alphanumeric);
         start.is_some_and(|start| starts_with_secret_key(&line[start..]))
     };
-    Ok(match text.starts_with(br"{\rtf") {
+    Ok(match text.starts_with(br"{\rtf") || text.starts_with(b"<") {
         true => contains_secret_key(&text),
         false => text.split(|byte| b"\r\n".contains(byte)).any(starts_with_key),
     })
