@@ -39,7 +39,10 @@ class EndingsTest < FileTestCase
 
   def test_a_timeout_that_has_been_rescued_is_no_reason_to_discard
     Timeout.timeout(60) do
-      ensuring_close { |io| assert_raises(Timeout::Error) { Timeout.timeout(0.01) { (io << "text") && sleep } } }
+      ensuring_close do |io|
+        assert_raises(Timeout::Error) { Timeout.timeout(0.01) { sleep } }
+        io << "text"
+      end
     end
     assert_equal "text", read_file(dst)
   end
@@ -88,7 +91,7 @@ class EndingsTest < FileTestCase
 
   def test_whole_files_work_through_open_ios
     [-> { Tempfile.new }, -> { StringIO.new(String.new) }].each do |temporary|
-      source, middle, result = Array.new(3) { temporary.call.binmode }
+      source, middle, result = Array.new(3) { temporary.call.tap(&:binmode) }
       source.write(bytes(3000))
       result.tap { _1.write(bytes(9000)) }.rewind
       progress = []

@@ -94,7 +94,7 @@ class FileSharingTest < FileTestCase
   end
 
   def test_a_child_forked_during_a_write_gets_an_error
-    assert_equal "IOError", run_script(<<~RUBY)
+    assert_equal "RuntimeError", run_script(<<~RUBY)
       sink = Object.new
       def sink.write(_) = sleep
       writer = ChaCha20Blake3::Writer.new(sink, key: #{key.dump})

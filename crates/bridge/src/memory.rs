@@ -105,9 +105,11 @@ impl<'a> Writable<'a> {
             ));
         }
         let room = output.take(len);
-        // SAFETY: the memory is writable, and `room` and `text`, which are the same, are given up.
-        let text =
-            if in_place { unsafe { Buffer::shared(start, len) } } else { Buffer::new(text, room)? };
+        let text = match in_place {
+            // SAFETY: the memory is writable, and `room` and `text`, which are the same, are given up.
+            true => unsafe { Buffer::shared(start, len) },
+            false => Buffer::new(text, room)?,
+        };
         Ok(Transfer { text, input_trailer, output_trailer: output })
     }
 }

@@ -30,7 +30,7 @@ module ChaCha20Blake3
     # Leaves a file that can be read back, such as a Tempfile, ready for that.
     def as_a_whole_file
       return yield unless readable?
-      raise ArgumentError, "the destination is not at its start; rewind it to replace its content" if @io.pos.positive?
+      raise ArgumentError, "the destination is not at its start; rewind it" if @io.pos.positive?
 
       yield
       @io.truncate(@io.pos) if @io.respond_to?(:truncate) && @io.respond_to?(:size) && @io.size > @io.pos

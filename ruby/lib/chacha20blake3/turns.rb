@@ -26,36 +26,34 @@ module ChaCha20Blake3
     end
 
     # Runs the block between calls, in a signal handler too.
-    def take(&step)
+    def take
       refuse_to_wait if @mutex.owned? || held_by_paused_fiber?
-      entered = false
-      begin
-        return @mutex.synchronize { (entered = true) && hold(&step) }
-      rescue ThreadError
-        raise if entered || !@mutex.try_lock
+      exclusively do
+        @holder = Thread.current
+        yield
+      ensure
+        @holder = nil
       end
-      hold_in_trap(&step)
     end
 
     private
 
+    # Only `synchronize` unlocks wherever an interrupt lands, but a signal handler may not call it.
+    def exclusively
+      entered = false
+      @mutex.synchronize { (entered = true) && yield }
+    rescue ThreadError
+      raise if entered || !@mutex.try_lock
+
+      in_handler = true
+      yield
+    ensure
+      @mutex.unlock if in_handler
+    end
+
     # Without a scheduler, a thread that waits cannot resume its own paused fiber. Ruby 3.1's Mutex
     # would wait all the same.
     def held_by_paused_fiber? = @holder == Thread.current && @mutex.locked? && !Fiber.current_scheduler
-
-    def hold
-      @holder = Thread.current
-      yield
-    ensure
-      @holder = nil
-    end
-
-    # A signal handler may not wait for a Mutex. No other handler can interrupt this `ensure`.
-    def hold_in_trap
-      yield
-    ensure
-      @mutex.unlock
-    end
 
     def refuse_to_wait = raise(ThreadError, "deadlock; this thread is already inside a call on this file")
   end

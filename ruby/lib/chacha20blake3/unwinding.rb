@@ -40,7 +40,9 @@ module ChaCha20Blake3
     def after_successful_exit? = current.is_a?(SystemExit) && current.success? && !@opened_at_exit && at_exit?
 
     # Such a block has no `<main>` under it.
-    def at_exit? = Thread.current == Thread.main && Fiber.blocking? && !caller_locations.last.label.start_with?("<")
+    def at_exit?
+      Thread.current == Thread.main && Fiber.blocking? && !caller_locations.last.label.start_with?("<")
+    end
   end
   private_constant :Unwinding
 end

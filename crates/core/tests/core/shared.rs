@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 use chacha20blake3::{Algorithm, Buffer, Cipher, Room, Source};
 
+type Pairing = for<'a> fn(&'a [u8], &'a mut [u8]) -> Buffer<'a>;
+
 const LEN: usize = 100_000;
 
 /// Whether `holds` does each time, for a copy of `bytes` whose middle bit keeps flipping.
@@ -58,7 +60,7 @@ fn every_kind_of_memory_gives_the_same_bytes() {
             let message = cipher.encrypt(&nonce, &text, b"aad").unwrap();
             let (ciphertext, tag) = message.split_at(len);
             // SAFETY: each buffer outlives what is made of it, and is not touched meanwhile.
-            let kinds: [for<'a> fn(&'a [u8], &'a mut [u8]) -> Buffer<'a>; 4] = unsafe {
+            let kinds: [Pairing; 4] = unsafe {
                 [
                     |from, to| {
                         Buffer::new(from, Room::unwritten(to.as_mut_ptr(), to.len())).unwrap()

@@ -40,6 +40,7 @@ pub struct Decryptor {
     stage: Stage,
 }
 
+#[expect(clippy::large_enum_variant, reason = "the large one is for nearly all of a file's life")]
 enum Stage {
     Header { unlock: Unlock, seen: Scratch, at_end: bool },
     Body(Window),

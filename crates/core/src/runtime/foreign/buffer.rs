@@ -221,9 +221,9 @@ impl<'a> Buffer<'a> {
     #[inline(always)]
     pub(crate) fn prepare(&mut self) {
         #[cfg(feature = "std")]
-        // SAFETY: a fresh output is ours alone, and nothing in it has been written.
         if self.kind == Kind::Fresh
             && self.len >= FRESH_FROM
+            // SAFETY: a fresh output is ours alone, and nothing in it has been written.
             && unsafe { provide_pages(self.output, self.len) }
         {
             self.kind = Kind::Private;

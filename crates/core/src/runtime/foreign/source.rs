@@ -62,6 +62,7 @@ impl<'a> Source<'a> {
 
     /// Splits off the first `len` bytes.
     #[inline(always)]
+    #[cfg(feature = "std")]
     pub(crate) fn take(&mut self, len: usize) -> Self {
         let head;
         (head, *self) = self.split_at(len).expect("the length has been checked");
