@@ -150,7 +150,8 @@ fn hazmat_and_derive_key_never_branch() {
         let (mut data, nonce) = (secret(len), &[1; 24][..[8, 12, 24][len % 3]]);
         with_verdicts(0, "chacha20", || hazmat::chacha20(&key, nonce, 1, &mut data).unwrap());
         with_verdicts(0, "poly1305", || hazmat::poly1305(&key, &data).unwrap());
-        with_verdicts(0, "derive_key", || derive_key("test", &data, 1 + len % 2000).unwrap());
+        let material = secret(len + 1);
+        with_verdicts(0, "derive_key", || derive_key("test", &material, 1 + len % 2000).unwrap());
     }
 }
 
