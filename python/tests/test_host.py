@@ -69,7 +69,9 @@ LIMIT = """
         "rencrypt.REncrypt(rencrypt.Cipher.AES256GCM, KEY).encrypt_from(b'', 0, large)",
     ],
 )
-def test_running_out_of_memory_is_a_memory_error(call):
+def test_running_out_of_memory_is_a_memory_error(call, monkeypatch):
+    # The free-threaded build would reserve a gigabyte before the limit is set.
+    monkeypatch.setenv("MIMALLOC_ARENA_RESERVE", "0")
     assert output(f"""{LIMIT}
         import io, rencrypt
         many, large = (bytes(600),) * 1_000_000, bytes(100 << 20)

@@ -2,7 +2,6 @@
 #![cfg(unix)]
 
 use std::fs::{self, Permissions};
-use std::io::{self};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -198,15 +197,18 @@ fn a_descriptor_s_path_is_appended_to_and_not_replaced() {
     let file = fs::File::open(&b).unwrap();
     fs::remove_file(&b).unwrap();
     decrypt_file(&a, format!("/proc/self/fd/{}", file.as_raw_fd()), unlock()).unwrap();
-    assert_eq!((io::read_to_string(file).unwrap().as_str(), entries(&directory)), ("old new", 1));
+    assert_eq!(
+        (std::io::read_to_string(file).unwrap().as_str(), entries(&directory)),
+        ("old new", 1)
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_job_returns_from_a_trickling_source_and_a_stalled_sink() {
     use std::os::fd::OwnedFd;
-    let (source, mut feeder) = io::pipe().unwrap();
-    let (_drain, sink) = io::pipe().unwrap();
+    let (source, mut feeder) = std::io::pipe().unwrap();
+    let (_drain, sink) = std::io::pipe().unwrap();
     let sink = || Output::from_file(OwnedFd::from(sink.try_clone().unwrap()).into(), "sink");
 
     let trickle = std::thread::spawn(move || {
