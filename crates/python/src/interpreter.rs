@@ -90,7 +90,19 @@ impl<'a> FromPyObject<'a, '_> for Input<'a> {
     }
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    /// Extracts into a vector. For `bytes`, this spares copying the unused room of an export.
+    #[inline]
+    pub(crate) fn push_to(inputs: &mut Vec<Self>, object: Borrowed<'a, '_, PyAny>) -> PyResult<()> {
+        match Self::extract(object)? {
+            Self(Held::Bytes(bytes)) => {
+                inputs.extend(std::iter::once_with(|| Self(Held::Bytes(bytes))))
+            }
+            input => inputs.push(input),
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn source(&self) -> Source<'_> {
         match &self.0 {

@@ -67,18 +67,17 @@ impl<'py> Many<'_, 'py> {
             inputs.clear();
             own_aads.clear();
             for index in first..messages.len() {
-                let input = Input::extract(messages.get_borrowed_item(index)?)?;
+                Input::push_to(&mut inputs, messages.get_borrowed_item(index)?)?;
+                let len = inputs[index - first].source().len();
                 let aad = aads
                     .as_ref()
                     .map(|aads| Fixed::extract(aads.get_borrowed_item(index)?))
                     .transpose()?;
                 // A message that is too large for any slice goes alone.
-                if !slice.admits(input.source().len(), aad.as_ref().unwrap_or(&self.aad).len())
-                    && index != first
-                {
+                if !slice.admits(len, aad.as_ref().unwrap_or(&self.aad).len()) && index != first {
+                    inputs.pop();
                     break;
                 }
-                inputs.push(input);
                 if let Some(aad) = aad {
                     own_aads.push(aad);
                 }

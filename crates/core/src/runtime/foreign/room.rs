@@ -17,6 +17,8 @@ pub struct Room<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `std` has foreign memory"))]
+// A whole word: copying the padding beside one byte stalls a batch on each message.
+#[repr(usize)]
 pub(super) enum Kind {
     /// Nobody else reads or writes it.
     Private,
