@@ -17,6 +17,8 @@ struct Spec {
     max_aad: u64,
     /// Whether random nonces stay safe far beyond 2³² messages.
     seals: bool,
+    /// Roughly how many times as fast as ChaCha20-BLAKE3 it is, on a CPU with AES instructions.
+    speed: usize,
 }
 
 /// Makes the enum, `ALL` and `spec` from one table, so that they cannot disagree.
@@ -47,35 +49,53 @@ algorithms! {
     /// `chacha20-blake3`
     ChaCha20Blake3 => Spec {
         name: "chacha20-blake3", number: 1, key: 32, nonce: 24, tag: 32,
-        max_text: u64::MAX, max_aad: u64::MAX, seals: true,
+        max_text: u64::MAX, max_aad: u64::MAX, seals: true, speed: 1,
     },
     /// `chacha20-poly1305`, of RFC 8439
     ChaCha20Poly1305 => Spec {
         name: "chacha20-poly1305", number: 2, key: 32, nonce: 12, tag: 16,
-        max_text: (1 << 38) - 64, max_aad: u64::MAX, seals: false,
+        max_text: (1 << 38) - 64, max_aad: u64::MAX, seals: false, speed: 1,
     },
     /// `xchacha20-poly1305`, as in libsodium
     XChaCha20Poly1305 => Spec {
         name: "xchacha20-poly1305", number: 3, key: 32, nonce: 24, tag: 16,
-        max_text: (1 << 38) - 64, max_aad: u64::MAX, seals: true,
+        max_text: (1 << 38) - 64, max_aad: u64::MAX, seals: true, speed: 1,
     },
     /// `aes-256-gcm`
     #[cfg(feature = "aes")]
     Aes256Gcm => Spec {
         name: "aes-256-gcm", number: 4, key: 32, nonce: 12, tag: 16,
-        max_text: (1 << 36) - 32, max_aad: (1 << 61) - 1, seals: false,
+        max_text: (1 << 36) - 32, max_aad: (1 << 61) - 1, seals: false, speed: 2,
     },
     /// `aes-128-gcm`
     #[cfg(feature = "aes")]
     Aes128Gcm => Spec {
         name: "aes-128-gcm", number: 5, key: 16, nonce: 12, tag: 16,
-        max_text: (1 << 36) - 32, max_aad: (1 << 61) - 1, seals: false,
+        max_text: (1 << 36) - 32, max_aad: (1 << 61) - 1, seals: false, speed: 2,
     },
     /// `aes-256-gcm-siv`, of RFC 8452
     #[cfg(feature = "aes")]
     Aes256GcmSiv => Spec {
         name: "aes-256-gcm-siv", number: 6, key: 32, nonce: 12, tag: 16,
-        max_text: 1 << 36, max_aad: 1 << 36, seals: true,
+        max_text: 1 << 36, max_aad: 1 << 36, seals: true, speed: 1,
+    },
+    /// `aegis-256x4`, of RFC 10032
+    #[cfg(feature = "aes")]
+    Aegis256X4 => Spec {
+        name: "aegis-256x4", number: 7, key: 32, nonce: 32, tag: 32,
+        max_text: (1 << 61) - 1, max_aad: (1 << 61) - 1, seals: true, speed: 8,
+    },
+    /// `aegis-128x4`, of RFC 10032. One key may seal up to 2⁴⁸ messages.
+    #[cfg(feature = "aes")]
+    Aegis128X4 => Spec {
+        name: "aegis-128x4", number: 8, key: 16, nonce: 16, tag: 32,
+        max_text: (1 << 61) - 1, max_aad: (1 << 61) - 1, seals: true, speed: 8,
+    },
+    /// `aegis-256`, of RFC 10032, as in libsodium
+    #[cfg(feature = "aes")]
+    Aegis256 => Spec {
+        name: "aegis-256", number: 9, key: 32, nonce: 32, tag: 32,
+        max_text: (1 << 61) - 1, max_aad: (1 << 61) - 1, seals: true, speed: 4,
     },
 }
 
@@ -123,6 +143,17 @@ impl Algorithm {
         self.spec().tag
     }
 
+    /// Roughly how many times as fast as ChaCha20-BLAKE3 this CPU runs it on a long message, and at
+    /// least 1. It scales a threshold in bytes that stands for a time.
+    #[doc(hidden)]
+    #[inline]
+    pub fn relative_speed(self) -> usize {
+        match self.spec().speed {
+            speed @ 2.. if has_aes_instructions() => speed,
+            _ => 1,
+        }
+    }
+
     #[cfg(feature = "file")]
     pub(crate) fn number(self) -> u8 {
         self.spec().number
@@ -143,6 +174,17 @@ impl Algorithm {
         check("message", self.spec().max_text, text_len)?;
         check("aad", self.spec().max_aad, aad_len)
     }
+}
+
+/// On x86-64, libaegis uses them only together with AVX.
+#[inline]
+fn has_aes_instructions() -> bool {
+    #[cfg(all(feature = "aes", target_arch = "x86_64"))]
+    return is_x86_feature_detected!("aes") && is_x86_feature_detected!("avx");
+    #[cfg(all(feature = "aes", target_arch = "aarch64"))]
+    return std::arch::is_aarch64_feature_detected!("aes");
+    #[cfg(not(all(feature = "aes", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    false
 }
 
 impl FromStr for Algorithm {

@@ -3,6 +3,8 @@
 use zeroize::Zeroizing;
 
 #[cfg(feature = "aes")]
+use super::aegis::Aegis;
+#[cfg(feature = "aes")]
 use super::aes::Aes;
 use super::algorithm::Algorithm;
 use super::bytes::Tag;
@@ -11,6 +13,8 @@ use super::{chacha20_blake3, chacha20_poly1305};
 use crate::primitives::words;
 use crate::runtime::error::Result;
 use crate::runtime::foreign::Buffer;
+#[cfg(feature = "aes")]
+use crate::runtime::foreign::aegis::{AEGIS_128X4, AEGIS_256, AEGIS_256X4};
 #[cfg(feature = "aes")]
 use crate::runtime::foreign::aws_lc::Mode;
 use crate::simd::Backend;
@@ -25,6 +29,8 @@ enum Form {
     Poly1305(Zeroizing<[u32; 8]>),
     #[cfg(feature = "aes")]
     Aes(Aes),
+    #[cfg(feature = "aes")]
+    Aegis(Aegis),
 }
 
 /// The keys of a message whose tag has been found good.
@@ -47,6 +53,12 @@ impl ExpandedKey {
             Algorithm::Aes128Gcm => Form::Aes(Aes::new(Mode::Gcm128, backend, key)?),
             #[cfg(feature = "aes")]
             Algorithm::Aes256GcmSiv => Form::Aes(Aes::new(Mode::GcmSiv256, backend, key)?),
+            #[cfg(feature = "aes")]
+            Algorithm::Aegis256X4 => Form::Aegis(Aegis::new(&AEGIS_256X4, key)),
+            #[cfg(feature = "aes")]
+            Algorithm::Aegis128X4 => Form::Aegis(Aegis::new(&AEGIS_128X4, key)),
+            #[cfg(feature = "aes")]
+            Algorithm::Aegis256 => Form::Aegis(Aegis::new(&AEGIS_256, key)),
         };
         Ok(Self { backend, form })
     }
@@ -59,6 +71,8 @@ impl ExpandedKey {
             Form::Poly1305(key) => self.poly1305(key, nonce).encrypt(data, aad),
             #[cfg(feature = "aes")]
             Form::Aes(aes) => aes.encrypt(nonce, data, aad),
+            #[cfg(feature = "aes")]
+            Form::Aegis(aegis) => aegis.encrypt(nonce, data, aad),
         }
     }
 
@@ -77,6 +91,8 @@ impl ExpandedKey {
             Form::Poly1305(key) => self.poly1305(key, nonce).decrypt(data.reborrow(), tag, aad),
             #[cfg(feature = "aes")]
             Form::Aes(aes) => aes.decrypt(nonce, data.reborrow(), tag, aad),
+            #[cfg(feature = "aes")]
+            Form::Aegis(aegis) => aegis.decrypt(nonce, data.reborrow(), tag, aad),
         }
         .inspect_err(|_| {
             if !data.is_in_place() {
@@ -106,7 +122,7 @@ impl ExpandedKey {
                 Some(Verified::Poly1305(keys))
             }
             #[cfg(feature = "aes")]
-            Form::Aes(_) => None,
+            Form::Aes(_) | Form::Aegis(_) => None,
         })
     }
 

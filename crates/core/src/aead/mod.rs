@@ -4,6 +4,8 @@
 //! for its cases in `expanded.rs`.
 
 #[cfg(feature = "aes")]
+mod aegis;
+#[cfg(feature = "aes")]
 mod aes;
 mod algorithm;
 mod bytes;

@@ -78,3 +78,9 @@ with_traits!(Aes256Gcm, U32, U12, U16);
 with_traits!(Aes128Gcm, U16, U12, U16);
 #[cfg(feature = "aes")]
 with_traits!(Aes256GcmSiv, U32, U12, U16);
+#[cfg(feature = "aes")]
+with_traits!(Aegis256X4, U32, U32, U32);
+#[cfg(feature = "aes")]
+with_traits!(Aegis128X4, U16, U16, U32);
+#[cfg(feature = "aes")]
+with_traits!(Aegis256, U32, U32, U32);

@@ -21,9 +21,9 @@ pub enum Error {
     Decryption,
 
     /// Like [`Decryption`](Self::Decryption), for a message that was being decrypted in place with
-    /// AES and is now lost.
+    /// AES or AEGIS and is now lost.
     #[error(
-        "decryption failed, and the ciphertext is now zeros: AES overwrites it before it can check"
+        "decryption failed, and the ciphertext is now zeros: AES and AEGIS overwrite it before they can check"
     )]
     Overwritten,
 
@@ -92,7 +92,7 @@ pub enum Error {
 
     /// The algorithm's nonce is too short to be chosen at random without limit.
     #[error(
-        "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305 or aes-256-gcm-siv"
+        "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305, aes-256-gcm-siv, aegis-256x4, aegis-128x4 or aegis-256"
     )]
     CannotSeal(&'static str),
 

@@ -1,4 +1,4 @@
-//! Memory that a Rust slice must not point to, and the C library that works on it.
+//! Memory that a Rust slice must not point to, and the C libraries that work on it.
 //!
 //! An interpreter has two kinds of such memory. A new string is *unwritten*, and zeroing it first
 //! would cost as much as a tenth of the encryption. A Python `bytearray` is *shared*: other threads
@@ -6,6 +6,8 @@
 //! and out, and give a slice only of memory that is written and that nobody else can change.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "aes")]
+pub(crate) mod aegis;
 #[cfg(feature = "aes")]
 pub(crate) mod aws_lc;
 mod buffer;
