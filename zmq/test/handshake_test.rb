@@ -162,9 +162,12 @@ class HandshakeTest < ZmqTest
     assert_failed(/not sent on this connection/, theirs)
   end
 
+  # Both ends repeat their ephemeral keys, and the recorded box gets this connection's cookie.
   def test_the_transcript_alone_stops_a_replay
-    repeating = new_server(crypto: backend(random: ->(size) { "x" * size }))
-    _, theirs = meet(server: repeating, upstream: replaying(meet(server: repeating)[0].sent))
+    crypto = backend(PrivateKey: key_class(generate: -> { OTHER_KEY.to_s }))
+    repeating = { client: new_client(crypto:), server: new_server(crypto:) }
+    recorded = meet(**repeating)[0].sent[INITIATE]
+    _, theirs = meet(**repeating, upstream: at(INITIATE) { _1[0, 18 + 152] + recorded[(18 + 152)..] })
     assert_failed(/INITIATE failed to authenticate/, theirs)
   end
 
@@ -176,15 +179,20 @@ class HandshakeTest < ZmqTest
   end
 
   def test_no_cookie_key_outlives_its_handshake
-    watched = new_server(crypto: noting_cookie_ciphers(ciphers = []))
-    before = reachable(watched)
-    results = [meet(server: watched), meet(server: watched) { false },
-               meet(server: watched, upstream: at(INITIATE) { "" }),
-               meet(server: watched, upstream: at(INITIATE) { flip(_1, 50) })].map { _1[1].result }
-    assert_equal [Blake3ZMQ::Session, Error, Error, Error], results.map(&:class)
-    assert_equal 4, ciphers.size
-    assert_empty reachable(watched, *results) & ciphers
-    assert_equal before, reachable(watched)
+    ciphers = []
+    assert_dropped(ciphers, new_server(crypto: noting_cookie_ciphers(ciphers)))
+  end
+
+  def test_no_ephemeral_key_outlives_its_handshake
+    keys = []
+    generate = -> { ChaCha20Blake3::Hazmat::X25519.generate.tap { keys << _1 } }
+    assert_dropped(keys, new_server(crypto: backend(PrivateKey: key_class(generate:))))
+  end
+
+  def test_a_client_sends_hello_before_it_hears_the_greeting
+    ours, = meet(downstream: ->(*) { "" })
+    assert_equal ["\xFF".b, "HELLO"], [ours.sent[GREETING][0], ours.sent[HELLO][3, 5]]
+    assert_failed(/closed before the greeting/, ours)
   end
 
   def test_handshakes_that_overlap_do_not_disturb_each_other
@@ -206,6 +214,18 @@ class HandshakeTest < ZmqTest
   end
 
   private
+
+  # `watched` is a server that adds one object to `secrets` in each handshake.
+  def assert_dropped(secrets, watched)
+    before = reachable(watched)
+    results = [meet(server: watched), meet(server: watched) { false },
+               meet(server: watched, upstream: at(INITIATE) { "" }),
+               meet(server: watched, upstream: at(INITIATE) { flip(_1, 50) })].map { _1[1].result }
+    assert_equal [Blake3ZMQ::Session, Error, Error, Error], results.map(&:class)
+    assert_equal 4, secrets.size
+    assert_empty reachable(watched, *results) & secrets
+    assert_equal before, reachable(watched)
+  end
 
   # A backend that adds to `ciphers` each one that seals a cookie.
   def noting_cookie_ciphers(ciphers)

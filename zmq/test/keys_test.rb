@@ -55,10 +55,10 @@ class KeysTest < ZmqTest
   def test_a_handshake_in_progress_shows_and_serialises_no_secret
     holders = nil
     sessions(upstream: at(2) do |initiate|
-      holders = %i[Handshake Cookie].flat_map { ObjectSpace.each_object(Blake3ZMQ.const_get(_1)).to_a }
+      holders = ObjectSpace.each_object(Blake3ZMQ.const_get(:Handshake)).to_a
       initiate
     end)
-    assert_equal 3, holders.map(&:class).uniq.size
+    assert_equal 2, holders.map(&:class).uniq.size
     holders.each { assert_keeps_secrets _1 }
   end
 

@@ -41,11 +41,12 @@ class ZmqTest < Minitest::Test
       inbox.slice!(0, size)
     end
 
+    # A client's first write holds two messages: its greeting and HELLO.
     def write(bytes)
-      return if bytes.empty?
-
-      peer.inbox << (@filter ? @filter.call(bytes, sent.size) : bytes)
-      sent << bytes
+      (sent.empty? ? bytes.unpack("a64a*") : [bytes]).reject(&:empty?).each do |message|
+        peer.inbox << (@filter ? @filter.call(message, sent.size) : message)
+        sent << message
+      end
     end
 
     def flush = nil

@@ -36,7 +36,7 @@ module OMQ
 
       def own_key(public_key, secret_key)
         case [public_key, secret_key]
-        in [ABSENT, ABSENT] then @suite.crypto::PrivateKey.generate
+        in [ABSENT, ABSENT] then @suite.generate
         in [ABSENT, _] then raise ArgumentError, "public_key is missing: give both keys of the pair"
         in [_, ABSENT] then raise ArgumentError, "secret_key is missing: give both keys of the pair"
         in [nil, nil] then raise ArgumentError, "both keys are nil: leave them out for an anonymous client"
@@ -47,33 +47,40 @@ module OMQ
 
     # The client's side of one handshake.
     class ClientHandshake < Handshake
-      WELCOME_SIZE = 32 + Cookie::SIZE + Session::OVERHEAD
+      WELCOME_SIZES = (32 + Suite::COOKIE_SIZE + Session::OVERHEAD).then { _1.._1 }
+      READY_SIZES = (Session::OVERHEAD..)
+      HELLO_TEXT = [].pack("x64").freeze
 
       def initialize(suite, properties, secret_key, server_key)
         super(suite, properties)
         @secret_key = secret_key
         @server_key = server_key
-        @ephemeral = suite.crypto::PrivateKey.generate
+        @ephemeral = suite.generate
         @ephemeral_public = @ephemeral.public_key.to_s
       end
 
+      # HELLO needs nothing from the server, so it goes out with the greeting. That saves a round trip.
       def run(io)
-        greeting = exchange(io, Wire::CLIENT_GREETING, "before the greeting") { Wire.read_greeting(io) }
-        silence = "after HELLO: server_key is probably not this server's key"
-        welcome = exchange(io, hello(greeting), silence) { Wire.read_command(io) }
+        first = hello
+        greet(exchange(io, Wire::CLIENT_GREETING + first, "before the greeting") { Wire.read_greeting(io) })
+        record(first)
+        welcome = receive(io, "after HELLO: server_key is probably not this server's key")
         finish(exchange(io, initiate(welcome), "before READY") { Wire.read_command(io) })
       end
 
-      def hello(greeting)
+      def hello
+        @dh1 = @suite.agree(@ephemeral, @server_key.to_s)
+        box = @suite.seal_box("HELLO", @dh1, @ephemeral_public, HELLO_TEXT)
+        Wire.command("HELLO", [HELLO_VERSION, @ephemeral_public, box].pack(HELLO))
+      end
+
+      def greet(greeting)
         @version = Wire.check_greeting(greeting, server: true)
         start(Wire::CLIENT_GREETING, greeting)
-        @dh1 = @suite.agree(@ephemeral, @server_key.to_s)
-        box = @suite.seal_box("HELLO", @dh1, @ephemeral_public, "\0".b * 64)
-        record(Wire.command("HELLO", [HELLO_VERSION, @ephemeral_public, box].pack("a2a32x96a*")))
       end
 
       def initiate(welcome)
-        box = expect("WELCOME", welcome, WELCOME_SIZE..WELCOME_SIZE)
+        box = expect("WELCOME", welcome, WELCOME_SIZES)
         text = @suite.open_box("WELCOME", @dh1, @transcript, box) or
           raise Error, "WELCOME failed to authenticate: the handshake was changed, or this is another server"
         record(welcome)
@@ -83,9 +90,9 @@ module OMQ
       end
 
       def finish(ready)
-        metadata = open_bound("READY", @dh2, expect("READY", ready, Session::OVERHEAD..))
+        metadata = open_bound("READY", @dh2, expect("READY", ready, READY_SIZES))
         record(ready)
-        session(@dh2, DIRECTIONS, @server_key, Metadata.decode(metadata))
+        session(@dh2, TO_SERVER, TO_CLIENT, @server_key, Metadata.decode(metadata))
       end
 
       private
@@ -97,8 +104,7 @@ module OMQ
       end
 
       # An ERROR can stand in for either reply. Its reason is a stranger's bytes, so it is escaped.
-      def expect(name, frame, sizes)
-        actual, data = Wire.parse_command(frame)
+      def unexpected(name, actual, data)
         return super unless actual == "ERROR"
         raise Error, "ERROR has the wrong size" unless data.getbyte(0) == data.bytesize - 1
 

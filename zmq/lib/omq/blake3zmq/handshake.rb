@@ -7,8 +7,10 @@ module OMQ
     class Handshake
       include SecretHolder
 
+      HELLO = "a2a32x96a*"
       HELLO_VERSION = "\x01\x00".b.freeze
-      DIRECTIONS = ["client->server", "server->client"].freeze
+      TO_SERVER = "client->server"
+      TO_CLIENT = "server->client"
 
       def initialize(suite, properties)
         @suite = suite
@@ -18,7 +20,7 @@ module OMQ
       private
 
       def start(client_greeting, server_greeting)
-        @transcript = @suite.digest(Suite::PROTOCOL.b + client_greeting + server_greeting)
+        @transcript = @suite.digest(Suite::PROTOCOL + client_greeting + server_greeting)
       end
 
       def record(frame)
@@ -29,23 +31,30 @@ module OMQ
       # @return [String] the data of the command in `frame`
       def expect(name, frame, sizes)
         actual, data = Wire.parse_command(frame)
-        raise Error, "expected #{name}, got #{actual.dump}" unless actual == name
+        unexpected(name, actual, data) unless actual == name
         raise Error, "#{name} has the wrong size: #{data.bytesize} bytes" unless sizes.cover?(data.bytesize)
 
         data
       end
 
+      def unexpected(name, actual, _data) = raise(Error, "expected #{name}, got #{actual.dump}")
+
       # INITIATE and READY are boxed under the ephemeral secret and the transcript so far.
-      def seal_bound(name, secret, text) = (secret + @transcript).then { @suite.seal_box(name, _1, _1, text) }
+      def seal_bound(name, secret, text)
+        material = secret + @transcript
+        @suite.seal_box(name, material, material, text)
+      end
 
       def open_bound(name, secret, box)
-        (secret + @transcript).then { @suite.open_box(name, _1, _1, box) } or
+        material = secret + @transcript
+        @suite.open_box(name, material, material, box) or
           raise Error, "#{name} failed to authenticate: it was changed, or is from another connection"
       end
 
-      def session(secret, directions, public_key, properties)
-        streams = directions.map { @suite.stream(_1, @transcript + secret) }
-        Session.new(@suite.crypto, *streams, Peer.new(public_key, properties, *@version).freeze)
+      def session(secret, outward, inward, public_key, properties)
+        material = @transcript + secret
+        Session.new(@suite.crypto, @suite.stream(outward, material), @suite.stream(inward, material),
+                    Peer.new(public_key, properties, *@version).freeze)
       end
 
       # Sends `bytes`, and reads the answer with the block.
@@ -53,6 +62,12 @@ module OMQ
         io.write(bytes)
         io.flush
         yield if block_given?
+      rescue IOError, SystemCallError
+        raise Error, "the connection closed #{moment}"
+      end
+
+      def receive(io, moment)
+        Wire.read_command(io)
       rescue IOError, SystemCallError
         raise Error, "the connection closed #{moment}"
       end

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "stringio"
-
 module OMQ
   module Blake3ZMQ
     # ZMTP properties: each is a length byte, a name, a 32-bit length and a value.
@@ -11,43 +9,47 @@ module OMQ
       module_function
 
       def encode(properties)
-        properties.each_with_object("".b) do |(name, value), bytes|
+        bytes = "".b
+        properties.each do |name, value|
           unless name.bytesize.between?(1, 255)
             raise Error, "a property's name must be 1 to 255 bytes, got #{name.bytesize}"
           end
 
           [name.bytesize, name, value.bytesize, value].pack("Ca*Na*", buffer: bytes)
         end
+        bytes
       end
 
       # @return [Hash{String => String}] with the names as sent; `[]` ignores their case
       def decode(bytes)
-        pairs = split(bytes)
-        raise Error, "malformed metadata: a name is repeated" if pairs.uniq! { |name, _| name.downcase }
-
-        properties = pairs.to_h
+        properties = {}
         properties.default_proc = IGNORE_CASE
-        raise Error, "malformed metadata: there is no Socket-Type" unless properties["Socket-Type"]
+        seen = {}
+        each_property(bytes.b) do |name, value|
+          raise Error, "malformed metadata: a name is repeated" if seen.key?(folded = name.downcase.freeze)
+
+          seen[folded] = properties[name.freeze] = value
+        end
+        raise Error, "malformed metadata: there is no Socket-Type" unless seen.key?("socket-type")
 
         properties
       end
 
-      def split(bytes)
-        input = StringIO.new(bytes)
-        pairs = []
-        until input.eof?
-          name = take(input, input.readbyte)
-          raise Error, "malformed metadata: a name is empty" if name.empty?
+      def each_property(bytes)
+        at = 0
+        while (length = bytes.getbyte(at))
+          raise Error, "malformed metadata: a name is empty" if length.zero?
 
-          pairs << [name, take(input, take(input, 4).unpack1("N"))]
+          value_at = within(bytes, at + length + 5)
+          size = bytes.unpack1("N", offset: value_at - 4)
+          name = bytes.byteslice(at + 1, length)
+          at = within(bytes, value_at + size)
+          yield name, bytes.byteslice(value_at, size)
         end
-        pairs
       end
 
-      def take(input, size)
-        raise Error, "malformed metadata: a property is cut short" if size > input.size - input.pos
-
-        input.read(size)
+      def within(bytes, offset)
+        offset <= bytes.bytesize ? offset : raise(Error, "malformed metadata: a property is cut short")
       end
     end
   end

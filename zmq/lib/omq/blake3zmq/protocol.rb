@@ -8,7 +8,6 @@ require_relative "crypto"
 require_relative "wire"
 require_relative "metadata"
 require_relative "suite"
-require_relative "cookie"
 require_relative "session"
 require_relative "handshake"
 require_relative "client"
@@ -17,7 +16,7 @@ require_relative "server"
 module OMQ
   # The BLAKE3ZMQ protocol. This file loads all of it, and needs nothing from OMQ.
   module Blake3ZMQ
-    private_constant :Wire, :Metadata, :Suite, :Cookie, :Handshake
+    private_constant :Wire, :Metadata, :Suite, :Handshake
 
     # An authenticator that admits the clients whose public keys a file lists. It reads the file once.
     #

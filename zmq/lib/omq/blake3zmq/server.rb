@@ -15,6 +15,7 @@ module OMQ
 
         @suite = Suite.new(crypto)
         @secret_key = @suite.key_pair(public_key, secret_key)
+        @public_key = @secret_key.public_key.to_s
       end
 
       # @param (see Client#handshake)
@@ -23,32 +24,34 @@ module OMQ
       # @return [Session]
       # @raise [Error]
       def handshake(io, properties, &)
-        ServerHandshake.new(@suite, properties, @secret_key).run(io, &)
+        ServerHandshake.new(@suite, properties, @public_key, @secret_key).run(io, &)
       end
     end
 
     # The server's side of one handshake.
     class ServerHandshake < Handshake
-      HELLO_SIZE = 226
+      HELLO_SIZES = (226..226)
       VOUCH_SIZE = 64 + Session::OVERHEAD
-      INITIATE_SIZES = ((Cookie::SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD)..)
+      CREDENTIALS = "a32a#{VOUCH_SIZE}a*".freeze
+      INITIATE_SIZES = ((Suite::COOKIE_SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD)..)
       REFUSAL = "client key not authorized".then { Wire.command("ERROR", [_1.size, _1].pack("Ca*")).freeze }
 
-      def initialize(suite, properties, secret_key)
+      def initialize(suite, properties, public_key, secret_key)
         super(suite, properties)
+        @public_key = public_key
         @secret_key = secret_key
       end
 
       def run(io, &authenticator)
         greet(exchange(io, Wire::SERVER_GREETING, "before the greeting") { Wire.read_greeting(io) })
-        hello = exchange(io, "", "before HELLO") { Wire.read_command(io) }
+        hello = receive(io, "before HELLO")
         initiate = exchange(io, welcome(hello), "before INITIATE") { Wire.read_command(io) }
         client_key = identify(initiate)
         authenticate(io, client_key, authenticator) if authenticator
         exchange(io, ready, "before READY")
-        session(@dh2, DIRECTIONS.reverse, client_key, @properties)
+        session(@dh2, TO_CLIENT, TO_SERVER, client_key, @properties)
       ensure
-        @cookie = @dh2 = nil
+        @ephemeral = @cookie = @dh2 = nil
       end
 
       def greet(greeting)
@@ -57,12 +60,11 @@ module OMQ
       end
 
       def welcome(hello)
-        client_ephemeral, dh1 = open_hello(hello)
+        dh1 = open_hello(hello)
         record(hello)
-        ephemeral = @suite.crypto::PrivateKey.generate
-        @cookie = Cookie.new(@suite)
-        cookie = @cookie.seal(client_ephemeral + ephemeral.to_s + @transcript)
-        box = @suite.seal_box("WELCOME", dh1, @transcript, ephemeral.public_key.to_s + cookie)
+        @ephemeral = @suite.generate
+        @cookie = @suite.cookie(@client_ephemeral + @ephemeral.to_s + @transcript)
+        box = @suite.seal_box("WELCOME", dh1, @transcript, @ephemeral.public_key.to_s + @cookie)
         record(Wire.command("WELCOME", box))
       end
 
@@ -71,38 +73,40 @@ module OMQ
       #
       # @return [Crypto::PublicKey] the client's permanent key
       def identify(initiate)
-        cookie, box = expect("INITIATE", initiate, INITIATE_SIZES).unpack("a#{Cookie::SIZE}a*")
-        client_ephemeral, ephemeral = redeem(cookie)
-        @dh2 = @suite.agree(ephemeral, client_ephemeral)
-        client_key, vouch, metadata = open_bound("INITIATE", @dh2, box).unpack("a32a#{VOUCH_SIZE}a*")
-        check_vouch(vouch, @suite.agree(ephemeral, client_key), client_ephemeral)
+        box = after_cookie(expect("INITIATE", initiate, INITIATE_SIZES))
+        @dh2 = @suite.agree(@ephemeral, @client_ephemeral)
+        client_key, vouch, metadata = open_bound("INITIATE", @dh2, box).unpack(CREDENTIALS)
+        check_vouch(vouch, @suite.agree(@ephemeral, client_key))
         @properties = Metadata.decode(metadata)
         record(initiate)
-        @suite.crypto::PublicKey.new(client_key)
+        @suite.public_key(client_key)
       end
 
       def ready = record(Wire.command("READY", seal_bound("READY", @dh2, @metadata)))
 
       private
 
+      # @return [String] dh1
       def open_hello(hello)
-        version, client_ephemeral, box = expect("HELLO", hello, HELLO_SIZE..HELLO_SIZE).unpack("a2a32x96a*")
+        version, @client_ephemeral, box = expect("HELLO", hello, HELLO_SIZES).unpack(HELLO)
         raise Error, "HELLO has the unknown version #{version.bytes.join('.')}" if version != HELLO_VERSION
 
-        dh1 = @suite.agree(@secret_key, client_ephemeral)
-        return [client_ephemeral, dh1] if @suite.open_box("HELLO", dh1, client_ephemeral, box)
+        dh1 = @suite.agree(@secret_key, @client_ephemeral)
+        return dh1 if @suite.open_box("HELLO", dh1, @client_ephemeral, box)
 
         raise Error, "HELLO failed to authenticate: the client's server_key is probably not this server's key"
       end
 
-      # Its key has sealed only one cookie, so the h1 in a genuine one needs no check.
-      def redeem(cookie)
-        client_ephemeral, ephemeral = @cookie.open(cookie).unpack("a32a32")
-        [client_ephemeral, @suite.crypto::PrivateKey.new(ephemeral)]
+      # The cookie holds only what this object still has, so it is compared and not opened. The time
+      # that takes tells nothing, because a cookie is no secret and a connection gets one try.
+      def after_cookie(data)
+        return data.byteslice(Suite::COOKIE_SIZE, data.bytesize) if data.start_with?(@cookie)
+
+        raise Error, "the cookie was changed, or was not sent on this connection"
       end
 
-      def check_vouch(vouch, dh3, client_ephemeral)
-        return if @suite.open_box("VOUCH", dh3, dh3, vouch) == client_ephemeral + @secret_key.public_key.to_s
+      def check_vouch(vouch, dh3)
+        return if @suite.open_box("VOUCH", dh3, dh3, vouch) == @client_ephemeral + @public_key
 
         raise Error, "the client's vouch does not prove that it holds its key"
       end

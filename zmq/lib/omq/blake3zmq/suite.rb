@@ -6,41 +6,59 @@ module OMQ
     class Suite
       PROTOCOL = "BLAKE3ZMQ-1.0"
       NONCE_SIZE = 24
+      COOKIE_SIZE = 152
+      COOKIE_CONTEXT = "#{PROTOCOL} cookie".freeze
       # The contexts of each key and its nonce.
       CONTEXTS = %w[HELLO WELCOME INITIATE VOUCH READY client->server server->client].to_h do |name|
         [name, ["#{PROTOCOL} #{name} key".freeze, "#{PROTOCOL} #{name} nonce".freeze].freeze]
       end.freeze
 
+      # The backend's members are looked up once, since Ruby caches no `crypto::Name`.
       def initialize(crypto)
         raise ArgumentError, "crypto is nil: leave it out for the default backend" if crypto.nil?
 
         @crypto = crypto
+        @hash = crypto::Hash
+        @cipher = crypto::Cipher
+        @stream = crypto::Stream
+        @public_key = crypto::PublicKey
+        @private_key = crypto::PrivateKey
       end
 
       attr_reader :crypto
 
-      def digest(bytes) = @crypto::Hash.digest(bytes)
+      def digest(bytes) = @hash.digest(bytes)
 
-      def cookie_cipher(key) = @crypto::Cipher.new(derive("#{PROTOCOL} cookie", key, 32))
+      def generate = @private_key.generate
+
+      def public_key(bytes) = @public_key.new(bytes)
+
+      # A cookie holds the server's ephemeral secret, so its key is used once and not kept. One that
+      # outlived its handshake would let the server's memory open a recording of that connection.
+      def cookie(text)
+        cipher = @cipher.new(@hash.derive_key(COOKIE_CONTEXT, @crypto.random_bytes(32), size: 32))
+        nonce = @crypto.random_bytes(NONCE_SIZE)
+        nonce + cipher.encrypt(nonce, text, aad: "COOKIE")
+      end
 
       def seal_box(name, key_material, nonce_material, text)
-        cipher(name, key_material).encrypt(nonce(name, nonce_material), text, aad: name)
+        cipher = @cipher.new(derive_key(name, key_material))
+        cipher.encrypt(derive_nonce(name, nonce_material), text, aad: name)
       end
 
       # @return [String, nil] nil if the box is not genuine
       def open_box(name, key_material, nonce_material, box)
-        cipher(name, key_material).decrypt(nonce(name, nonce_material), box, aad: name)
+        cipher = @cipher.new(derive_key(name, key_material))
+        cipher.decrypt(derive_nonce(name, nonce_material), box, aad: name)
       rescue @crypto::CryptoError
         nil
       end
 
-      def stream(direction, material)
-        @crypto::Stream.new(derive(CONTEXTS[direction][0], material, 32), nonce(direction, material))
-      end
+      def stream(name, material) = @stream.new(derive_key(name, material), derive_nonce(name, material))
 
       # One backend raises an error of its own for a key of low order, and another returns zeros.
       def agree(secret_key, public_bytes)
-        shared = secret_key.diffie_hellman(@crypto::PublicKey.new(public_bytes))
+        shared = secret_key.diffie_hellman(@public_key.new(public_bytes))
         # `sum` takes the same time for any secret, and 32 bytes cannot overflow it.
         raise Error, "the shared secret is zero" if shared.sum.zero?
 
@@ -71,11 +89,9 @@ module OMQ
 
       private
 
-      def derive(context, material, size) = @crypto::Hash.derive_key(context, material, size:)
+      def derive_key(name, material) = @hash.derive_key(CONTEXTS[name][0], material, size: 32)
 
-      def cipher(name, material) = @crypto::Cipher.new(derive(CONTEXTS[name][0], material, 32))
-
-      def nonce(name, material) = derive(CONTEXTS[name][1], material, NONCE_SIZE)
+      def derive_nonce(name, material) = @hash.derive_key(CONTEXTS[name][1], material, size: NONCE_SIZE)
     end
   end
 end

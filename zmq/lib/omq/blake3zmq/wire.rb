@@ -63,11 +63,11 @@ module OMQ
 
       # @return [Array(String, String)] the name and the data in a result of {read_command}
       def parse_command(frame)
-        body = frame.byteslice((frame.getbyte(0).anybits?(LONG) ? 9 : 2)..)
-        length = body.getbyte(0)
-        raise Error, "a handshake command is cut short" unless length && length < body.bytesize
+        start = frame.getbyte(0).anybits?(LONG) ? 10 : 3
+        length = frame.getbyte(start - 1)
+        raise Error, "a handshake command is cut short" unless length && start + length <= frame.bytesize
 
-        body.unpack("xa#{length}a*")
+        [frame.byteslice(start, length), frame.byteslice(start + length, frame.bytesize)]
       end
 
       def check_size(size)
