@@ -22,7 +22,7 @@
 //!
 //! # Features
 //!
-//! All on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV, `file` adds
+//! All on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV and libaegis for AEGIS, `file` adds
 //! [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash). The feature
 //! `rustcrypto`, which is off by default, adds types with the traits of the `aead` crate.
 //!

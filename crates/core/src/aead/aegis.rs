@@ -2,7 +2,6 @@
 
 use zeroize::Zeroizing;
 
-use super::aes::settle;
 use super::bytes::Tag;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::foreign::Buffer;
@@ -24,22 +23,14 @@ impl Aegis {
     }
 
     #[inline]
-    pub fn encrypt(&self, nonce: &[u8], mut data: Buffer<'_>, aad: &[u8]) -> Tag {
-        settle(&mut data);
+    pub fn encrypt(&self, nonce: &[u8], data: Buffer<'_>, aad: &[u8]) -> Tag {
         Tag::new(&self.variant.encrypt(&*self.key, nonce, data, aad))
     }
 
     /// Writes the output before it knows the result, and zeroes it after a failure.
     #[inline]
-    pub fn decrypt(
-        &self,
-        nonce: &[u8],
-        mut data: Buffer<'_>,
-        tag: &[u8],
-        aad: &[u8],
-    ) -> Result<()> {
+    pub fn decrypt(&self, nonce: &[u8], data: Buffer<'_>, tag: &[u8], aad: &[u8]) -> Result<()> {
         let overwrites = data.is_in_place() && !data.is_empty();
-        settle(&mut data);
         match self.variant.decrypt(&*self.key, nonce, data, tag, aad) {
             true => Ok(()),
             false if overwrites => Err(Error::Overwritten),

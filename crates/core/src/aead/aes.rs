@@ -77,7 +77,7 @@ impl Aes {
 
 /// [`Buffer::settle`], on several threads if there is much to copy.
 #[inline]
-pub(super) fn settle(data: &mut Buffer<'_>) {
+fn settle(data: &mut Buffer<'_>) {
     if data.input().stable().is_some() || data.is_in_place() {
         return;
     }

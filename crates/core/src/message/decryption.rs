@@ -15,7 +15,7 @@ use crate::runtime::vec;
 /// A message that needs somewhere to go.
 ///
 /// The first step checks the tag. Then the caller can allocate the output, so a forgery costs it no
-/// memory. With AES the check needs the output, so it is the second step that fails.
+/// memory. With AES and AEGIS the check needs the output, so it is the second step that fails.
 ///
 /// ```
 /// # let cipher = chacha20blake3::Cipher::new(&[7; 32])?;
@@ -42,7 +42,7 @@ enum Step<'a> {
         key: &'a ExpandedKey,
         nonce: Nonce,
         tag: Tag,
-        aad: Vec<u8>,
+        aad: vec::Joined,
     },
     #[cfg(not(feature = "std"))]
     #[expect(dead_code, reason = "it only uses the lifetime")]
@@ -68,7 +68,7 @@ impl<'a> Decryption<'a> {
         unreachable!("without `std`, every tag can be checked first");
         #[cfg(feature = "std")]
         {
-            let (nonce, tag, aad) = (Nonce::new(nonce), Tag::new(tag), vec::concat(&[aad])?);
+            let (nonce, tag, aad) = (Nonce::new(nonce), Tag::new(tag), vec::Joined::new([aad])?);
             Ok(Self {
                 step: Step::CheckAndDecrypt { key, nonce, tag, aad },
                 ciphertext,

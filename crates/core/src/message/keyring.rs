@@ -159,7 +159,7 @@ impl Keyring {
         let id = id.to_be_bytes();
         let aads = bind_all(items, |_| id)?;
         let mut aads = &aads[..];
-        batch::seal(items, self.overhead(), |item| {
+        batch::seal(items, self.algorithm(), self.overhead(), |item| {
             let (aad, mut output) = (next_aad(&mut aads, item), item.output.reborrow());
             output.push(&id);
             Ok(Message::new(cipher, item.input, aad, output))
@@ -172,7 +172,7 @@ impl Keyring {
             |sealed: Source<'_>| if sealed.len() < ID_SIZE { [0; ID_SIZE] } else { sealed.read(0) };
         let aads = bind_all(items, id)?;
         let mut aads = &aads[..];
-        batch::open(items, self.overhead(), |item| {
+        batch::open(items, self.algorithm(), self.overhead(), |item| {
             let aad = next_aad(&mut aads, item);
             let cipher = self.cipher(u32::from_be_bytes(aad.as_chunks().0[0]))?;
             Ok(Message::new(cipher, self.split(item.input)?.1, aad, item.output.reborrow()))
@@ -197,8 +197,9 @@ impl Keyring {
     }
 }
 
-fn bind(id: u32, aad: &[u8]) -> Result<Vec<u8>> {
-    vec::concat(&[&id.to_be_bytes(), aad])
+#[inline(always)]
+fn bind(id: u32, aad: &[u8]) -> Result<vec::Joined> {
+    vec::Joined::new([&id.to_be_bytes(), aad])
 }
 
 /// [`bind`] for each item, one after another.

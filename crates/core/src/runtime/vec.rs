@@ -1,4 +1,4 @@
-//! Lists that report a lack of memory, and one that leaves nothing on the heap.
+//! Lists that report a lack of memory, one that seldom needs the heap, and one that leaves nothing there.
 
 use std::ops::{Deref, DerefMut};
 
@@ -20,6 +20,38 @@ pub fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
     let mut joined = with_capacity(parts.iter().map(|part| part.len()).sum())?;
     parts.iter().for_each(|part| joined.extend_from_slice(part));
     Ok(joined)
+}
+
+/// Public bytes, joined. A few of them, as in most associated data, need no allocation.
+pub(crate) struct Joined {
+    short: [u8; Self::SHORT],
+    len: usize,
+    long: Vec<u8>,
+}
+
+impl Joined {
+    const SHORT: usize = 64;
+
+    #[inline(always)]
+    pub fn new<const N: usize>(parts: [&[u8]; N]) -> Result<Self> {
+        let len = parts.iter().map(|part| part.len()).sum();
+        if len > Self::SHORT {
+            return Ok(Self { short: [0; Self::SHORT], len, long: concat(&parts)? });
+        }
+        let mut short = [0; Self::SHORT];
+        let mut room = Room::from(&mut short);
+        parts.into_iter().for_each(|part| room.push(part));
+        Ok(Self { short, len, long: Vec::new() })
+    }
+}
+
+impl Deref for Joined {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        self.short.get(..self.len).unwrap_or(&self.long)
+    }
 }
 
 /// Makes a `Vec` of `len` bytes and has `fill` write it.

@@ -114,7 +114,7 @@ impl Transform {
 
         let mut len = 0;
         let add = |result: Result<usize>| result.map(|chunk_len| len += chunk_len);
-        let result = match input_len / (2 * MIN_SHARE) {
+        let result = match input_len / (2 * MIN_SHARE * self.relative_speed()) {
             limit @ 2.. if share => {
                 Plan::at_most(limit).map(chunks, apply).drain().try_for_each(add)
             }
@@ -122,6 +122,15 @@ impl Transform {
         };
         out.advance(len);
         result
+    }
+
+    /// That of the slower cipher, if there are two.
+    fn relative_speed(&self) -> usize {
+        let speed = |payload: &Payload| payload.cipher.algorithm().relative_speed();
+        match self {
+            Self::Encrypt(payload) | Self::Decrypt(payload) => speed(payload),
+            Self::Reencrypt(old, new) => speed(old).min(speed(new)),
+        }
     }
 
     fn apply_one(&self, place: Place, chunk: Source<'_>, out: &mut [u8]) -> Result<usize> {

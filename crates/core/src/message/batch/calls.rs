@@ -45,7 +45,7 @@ impl Cipher {
     /// Like [`seal_many`](Self::seal_many), into the items' own outputs.
     pub fn seal_many_into(&self, items: &mut [Item<'_>]) -> Result<()> {
         self.algorithm().check_seals()?;
-        seal(items, self.overhead(), |item| {
+        seal(items, self.algorithm(), self.overhead(), |item| {
             Ok(Message::new(self, item.input, item.aad, item.output.reborrow()))
         })
     }
@@ -53,7 +53,7 @@ impl Cipher {
     /// Like [`open_many`](Self::open_many), into the items' own outputs. If any message is not
     /// authentic, every output is zeroed.
     pub fn open_many_into(&self, items: &mut [Item<'_>]) -> Result<()> {
-        open(items, self.overhead(), |item| {
+        open(items, self.algorithm(), self.overhead(), |item| {
             Ok(Message::new(self, item.input, item.aad, item.output.reborrow()))
         })
         .inspect_err(|_| wipe_outputs(items))

@@ -3,13 +3,13 @@
 use super::item::{Item, Message};
 use super::lanes;
 use crate::aead::chacha20_blake3_lanes::Group;
-use crate::aead::{KEY_SIZE, MAX_NONCE_SIZE};
+use crate::aead::{Algorithm, KEY_SIZE, MAX_NONCE_SIZE};
 use crate::keys::Key;
 use crate::message::hazmat;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{threads, vec};
 
-/// What a message costs beyond its bytes, as a number of bytes.
+/// What a message costs beyond its bytes. Every cost is a number of bytes of ChaCha20-BLAKE3.
 const FIXED_COST: usize = 256;
 
 /// About how many bytes' worth a thread takes at a time.
@@ -21,18 +21,20 @@ type Failure = (usize, Error);
 /// `prepare` gives an item its cipher, and deals with anything in front of the nonce.
 pub(crate) fn seal<'a, 'b>(
     items: &'a mut [Item<'b>],
+    algorithm: Algorithm,
     overhead: usize,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
 ) -> Result<()> {
+    let nonce_size = algorithm.nonce_size();
     // Stretching one seed is several times as fast as asking the system for every nonce.
-    let mut nonces = vec::with_capacity(items.len() * MAX_NONCE_SIZE)?;
-    nonces.resize(items.len() * MAX_NONCE_SIZE, 0);
+    let mut nonces = vec::with_capacity(items.len() * nonce_size)?;
+    nonces.resize(items.len() * nonce_size, 0);
     hazmat::chacha20(&Key::random(KEY_SIZE)?, &[0; 8], 0, &mut nonces)?;
-    let mut nonces = nonces.chunks_exact(MAX_NONCE_SIZE);
-    run(items, seal_one, lanes::seal, |item| {
+    let mut nonces = nonces.chunks_exact(nonce_size);
+    run(items, algorithm, seal_one, lanes::seal, |item| {
         check_output(item, item.input.len() + overhead)?;
         let mut message: Message<'_> = prepare(item)?;
-        message.nonce = nonces.next().expect("one for each")[..message.cipher.nonce_size()].into();
+        message.nonce = nonces.next().expect("one for each").into();
         message.output.push(message.nonce);
         Ok(message)
     })
@@ -40,10 +42,11 @@ pub(crate) fn seal<'a, 'b>(
 
 pub(crate) fn open<'a, 'b>(
     items: &'a mut [Item<'b>],
+    algorithm: Algorithm,
     overhead: usize,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
 ) -> Result<()> {
-    run(items, open_one, lanes::open, |item| {
+    run(items, algorithm, open_one, lanes::open, |item| {
         let Some(len) = item.input.len().checked_sub(overhead) else {
             return Err(Error::Decryption);
         };
@@ -68,13 +71,10 @@ fn check_output(item: &Item<'_>, expected: usize) -> Result<()> {
     }
 }
 
-fn cost(message: &Message<'_>) -> usize {
-    FIXED_COST + message.input.len() + message.aad.len()
-}
-
 /// Does every message that comes before any that `prepare` refuses, and reports the first failure.
 fn run<'a: 'm, 'b, 'm>(
     items: &'a mut [Item<'b>],
+    algorithm: Algorithm,
     one: fn(&mut Message<'_>) -> Result<()>,
     group: fn(&mut Group, &mut [Message<'_>]) -> Option<usize>,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'m>>,
@@ -91,7 +91,10 @@ fn run<'a: 'm, 'b, 'm>(
     }
     messages.sort_unstable_by_key(|message| message.lane_blocks);
 
-    // A huge message invites the other threads itself, once they have run out of shares.
+    // A shift, since a division for each message would show.
+    let shift = algorithm.relative_speed().ilog2();
+    let cost =
+        |message: &Message<'_>| FIXED_COST + ((message.input.len() + message.aad.len()) >> shift);
     let total: usize = messages.iter().map(cost).sum();
     let work = |share: &mut [Message<'_>]| match share[0].lane_blocks {
         blocks @ 1.. if share.len() > 1 => {
@@ -107,8 +110,9 @@ fn run<'a: 'm, 'b, 'm>(
                 .filter_map(|message| one(message).err().map(|error| (message.index, error))),
         ),
     };
+    // A huge ChaCha20 message invites the other threads itself, once they have run out of shares.
     let plan = threads::Plan::at_most(total / threads::MIN_SHARE);
-    failures.extend(plan.map(shares(&mut messages).into_iter(), work).drain().flatten());
+    failures.extend(plan.map(shares(&mut messages, cost).into_iter(), work).drain().flatten());
 
     first(failures.into_iter())
         .map_or(Ok(()), |(index, cause)| Err(Error::Batch { index, cause: cause.into() }))
@@ -119,7 +123,10 @@ fn first(failures: impl Iterator<Item = Failure>) -> Option<Failure> {
 }
 
 /// Cuts sorted messages into runs that agree in `lane_blocks`, and that fill whole groups.
-fn shares<'a, 'b>(messages: &'a mut [Message<'b>]) -> Vec<&'a mut [Message<'b>]> {
+fn shares<'a, 'b>(
+    messages: &'a mut [Message<'b>],
+    cost: impl Fn(&Message<'_>) -> usize,
+) -> Vec<&'a mut [Message<'b>]> {
     let mut shares = Vec::new();
     for mut run in messages.chunk_by_mut(|a, b| a.lane_blocks == b.lane_blocks) {
         while let Some(head) = run.first() {
