@@ -19,8 +19,12 @@ ALGORITHMS = {
     "aes-256-gcm": (32, 12, 16),
     "aes-128-gcm": (16, 12, 16),
     "aes-256-gcm-siv": (32, 12, 16),
+    "aegis-256x4": (32, 32, 32),
+    "aegis-128x4": (16, 16, 32),
+    "aegis-256": (32, 32, 32),
 }
-SEALING = ["chacha20-blake3", "xchacha20-poly1305", "aes-256-gcm-siv"]
+AEGIS = ["aegis-256x4", "aegis-128x4", "aegis-256"]
+SEALING = ["chacha20-blake3", "xchacha20-poly1305", "aes-256-gcm-siv", *AEGIS]
 
 # Around a block, a BLAKE3 chunk, letting go of the GIL, and sharing between threads.
 SIZES = [0, 1, 63, 64, 65, 1023, 1025, 65_535, 65_536, 300_001]

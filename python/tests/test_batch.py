@@ -5,7 +5,7 @@ import random
 import pytest
 
 from chacha20blake3 import Cipher, DecryptionError, Keyring
-from support import SEALING, SIZES, flipped, noise
+from support import ALGORITHMS, SEALING, SIZES, flipped, noise
 
 KEY = noise(32)
 LENGTHS = [*SIZES, *random.Random(1).choices(range(300), k=100)]
@@ -16,9 +16,10 @@ AADS = [noise(index % 70) for index in range(len(MESSAGES))]
 @pytest.fixture(params=[(kind, name) for kind in ("cipher", "ring") for name in SEALING], ids=str)
 def box(request):
     kind, name = request.param
+    key = KEY[: ALGORITHMS[name][0]]
     if kind == "cipher":
-        return Cipher(KEY, algorithm=name)
-    return Keyring({7: KEY}, current=7, algorithm=name)
+        return Cipher(key, algorithm=name)
+    return Keyring({7: key}, current=7, algorithm=name)
 
 
 def test_a_batch_and_a_loop_open_each_other(box):

@@ -69,7 +69,7 @@ def test_a_failure_zeroes_the_output(cipher, nonce, size):
         cipher.decrypt_into(nonce, same, same)
     overwritten = "the ciphertext is now zeros" in str(caught.value)
     assert same == (bytes(size) + forged[size:] if overwritten else forged)
-    assert cipher.algorithm.startswith("aes") or not overwritten
+    assert cipher.algorithm.startswith(("aes", "aegis")) or not overwritten
 
 
 def test_seal_draws_a_nonce_or_names_the_algorithms_that_can(algorithm, cipher):

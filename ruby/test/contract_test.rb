@@ -154,7 +154,7 @@ ChaCha20Blake3::ALGORITHMS.each do |algorithm|
   calls.each do |call|
     TestCase.for_algorithm(algorithm, call) do
       include AeadContract
-      include VerifiesFirst unless algorithm.start_with?("aes")
+      include VerifiesFirst unless algorithm.start_with?("aes", "aegis")
       include call
     end
   end

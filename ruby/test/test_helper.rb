@@ -28,9 +28,10 @@ class TestCase < Minitest::Test
   LENGTHS = {
     "chacha20-blake3" => [32, 24, 32], "chacha20-poly1305" => [32, 12, 16],
     "xchacha20-poly1305" => [32, 24, 16], "aes-256-gcm" => [32, 12, 16],
-    "aes-128-gcm" => [16, 12, 16], "aes-256-gcm-siv" => [32, 12, 16]
+    "aes-128-gcm" => [16, 12, 16], "aes-256-gcm-siv" => [32, 12, 16],
+    "aegis-256x4" => [32, 32, 32], "aegis-128x4" => [16, 16, 32], "aegis-256" => [32, 32, 32]
   }.freeze
-  SEALING = %w[chacha20-blake3 xchacha20-poly1305 aes-256-gcm-siv].freeze
+  SEALING = %w[chacha20-blake3 xchacha20-poly1305 aes-256-gcm-siv aegis-256x4 aegis-128x4 aegis-256].freeze
 
   # Defines a test class whose `key`, `nonce`, `cipher` and `ring` are those of `algorithm`.
   def self.for_algorithm(algorithm, topic, &)
@@ -45,7 +46,7 @@ class TestCase < Minitest::Test
 
   def key = KEY[0, LENGTHS.fetch(algorithm)[0]]
 
-  def nonce = NONCE[0, LENGTHS.fetch(algorithm)[1]]
+  def nonce = (NONCE * 2)[0, LENGTHS.fetch(algorithm)[1]]
 
   def cipher = @cipher ||= Cipher.new(key, algorithm:)
 
@@ -75,6 +76,13 @@ class TestCase < Minitest::Test
   end
 
   def run_script(script, env: {}) = run_ruby("-W0", "-rchacha20blake3", "-e", script, env:)
+
+  # Locks `string` and yields a buffer that writes to its bytes, as a blocked `IO#read` would.
+  def with_buffer(string, &)
+    return IO::Buffer.for(string, &) if RUBY_VERSION >= "3.2"
+
+    IO::Buffer.for(string).tap(&).free
+  end
 
   # Starts `work` in a thread, and yields that thread while it is inside a call, without the GVL.
   # `work` must not sleep for any other reason. It runs again if it ends before we see it there.

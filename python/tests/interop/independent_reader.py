@@ -8,6 +8,7 @@ import struct
 import unicodedata
 from contextlib import suppress
 
+from aeg import aegis128x4, aegis256, aegis256x4
 from argon2.low_level import Type, hash_secret_raw
 from blake3 import blake3
 from cryptography.exceptions import InvalidTag
@@ -76,6 +77,16 @@ def standard(cipher):
     return lambda key, nonce, data: cipher(key).decrypt(nonce, data, None)
 
 
+def aegis(variant):
+    def decrypt(key, nonce, data):
+        try:
+            return variant.decrypt(key, nonce, data, maclen=32)
+        except ValueError:
+            raise InvalidTag from None
+
+    return decrypt
+
+
 # Each algorithm's decryption, then its key, nonce and tag sizes.
 ALGORITHMS = {
     1: (chacha20_blake3, 32, 24, 32),
@@ -84,6 +95,9 @@ ALGORITHMS = {
     4: (standard(aead.AESGCM), 32, 12, 16),
     5: (standard(aead.AESGCM), 16, 12, 16),
     6: (standard(aead.AESGCMSIV), 32, 12, 16),
+    7: (aegis(aegis256x4), 32, 32, 32),
+    8: (aegis(aegis128x4), 16, 16, 32),
+    9: (aegis(aegis256), 32, 32, 32),
 }
 
 
