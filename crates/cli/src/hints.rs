@@ -12,7 +12,9 @@ pub fn hint(error: &Error) -> &'static str {
         Error::File(error) => file_hint(error),
         Error::OutOfMemory => io_hint(ErrorKind::OutOfMemory),
         Error::Key(error) => key_hint(error),
-        Error::BackendVariable(_) | Error::ThreadsVariable(_) => "unset it to get the default",
+        Error::BackendVariable(_) | Error::ShapesVariable(_) | Error::ThreadsVariable(_) => {
+            "unset it to get the default"
+        }
         _ => "see `ccb3 --help`",
     }
 }

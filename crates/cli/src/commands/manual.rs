@@ -34,6 +34,9 @@ The default for \fB\-\-threads\fR.
 .TP
 .B CHACHA20BLAKE3_BACKEND
 Forces an instruction set: portable, avx2, avx512 or neon.
+.TP
+.B CHACHA20BLAKE3_SHAPES
+Forces a form of the kernels, for tests and timings: plain, integers, doubled or both.
 .SH EXAMPLES
 .nf
 ccb3 keygen \-o my.key

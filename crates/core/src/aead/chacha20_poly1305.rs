@@ -71,7 +71,6 @@ pub(crate) fn update(mac: &mut Poly1305, #[allow(unused_mut)] mut text: Text<'_>
 }
 
 fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
-    // The stitched kernel gives the MAC a copy, so its output need not be private.
     while text.len() != 0 {
         let mut tile = text.take(TILE_LEN.min(text.len()));
         if let Text::Encrypt { cipher, position, data, .. } = &mut tile {
@@ -79,7 +78,7 @@ fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
             *position += stitched::encrypt(cipher, *position, data, mac);
         }
         if tile.len() != 0 {
-            mac.update_padded(tile.ciphertext());
+            mac.update_padded(tile.ciphertext_in_output());
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::bytes::{Tag, check_tag};
 use crate::primitives::chacha20::ChaCha20;
 use crate::runtime::error::Result;
-use crate::runtime::foreign::{Buffer, Settling, Staging};
+use crate::runtime::foreign::{Buffer, Settling, Source, Staging};
 
 /// The keys of one message, under a construction that authenticates ChaCha20's output.
 pub(crate) trait EncryptThenMac {
@@ -74,6 +74,20 @@ impl Text<'_> {
             Self::Settle(input) => input.bytes(),
             Self::Encrypt { cipher, position, data, staging } => {
                 data.through(staging, |data| cipher.apply(*position, data))
+            }
+        }
+    }
+
+    /// Like [`Self::ciphertext`], for a MAC that needs no slice, and so no copy of a shared output.
+    #[inline]
+    pub fn ciphertext_in_output(&mut self) -> Source<'_> {
+        match self {
+            Self::Ready(ciphertext) => (*ciphertext).into(),
+            Self::Settle(input) => input.source(),
+            Self::Encrypt { cipher, position, data, .. } => {
+                let len = data.len();
+                cipher.apply(*position, data);
+                data.last_written(len)
             }
         }
     }

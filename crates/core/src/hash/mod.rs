@@ -21,6 +21,7 @@ use zeroize::{Zeroizing, optimization_barrier};
 
 use crate::runtime::error::{Error, Result, check_key, check_range, exactly, room};
 use crate::runtime::vec::{self, WipedVec};
+use crate::simd::Shapes;
 use parallel::Blake3;
 
 /// A hash function.
@@ -122,6 +123,18 @@ macro_rules! params {
     }};
 }
 
+/// The parameters of BLAKE2b or BLAKE2s. Each is one chain of blocks, which some CPUs run faster in
+/// plain integers. The crates offer that choice only in a hidden module.
+macro_rules! chain_params {
+    ($options:expr, $len:expr, $module:ident) => {{
+        let mut params = params!($options, $len, $module, key, salt, personal);
+        if Shapes::chains_in_integers()? {
+            $module::benchmarks::force_portable(&mut params.0);
+        }
+        params
+    }};
+}
+
 /// Writes the digest of `input` to the start of `out`, and returns its length. For a short input
 /// this is quicker than a [`Hasher`].
 #[inline]
@@ -134,12 +147,12 @@ pub fn digest_into(
     let len = options.check(function)?;
     let out = room(out, len)?;
     match function {
-        Function::Blake2b => out.copy_from_slice(
-            params!(options, len, blake2b_simd, key, salt, personal).0.hash(input).as_bytes(),
-        ),
-        Function::Blake2s => out.copy_from_slice(
-            params!(options, len, blake2s_simd, key, salt, personal).0.hash(input).as_bytes(),
-        ),
+        Function::Blake2b => {
+            out.copy_from_slice(chain_params!(options, len, blake2b_simd).0.hash(input).as_bytes())
+        }
+        Function::Blake2s => {
+            out.copy_from_slice(chain_params!(options, len, blake2s_simd).0.hash(input).as_bytes())
+        }
         Function::Blake3 if len <= 32 && input.len() <= parallel::MIN_SHARE => {
             let digest = Zeroizing::new(match (options.key, options.context) {
                 (Some(key), _) => blake3::keyed_hash(exactly("key", key)?, input).into(),
@@ -179,14 +192,19 @@ impl Hasher {
     /// Starts a hash.
     pub fn new(function: Function, options: &Options<'_>) -> Result<Self> {
         let len = options.check(function)?;
-        macro_rules! start {
-            ($($params:tt)*) => { Box::new(Wiped(params!(options, len, $($params)*).0.to_state())) };
-        }
         let state = match function {
-            Function::Blake2b => State::Blake2b(start!(blake2b_simd, key, salt, personal)),
-            Function::Blake2s => State::Blake2s(start!(blake2s_simd, key, salt, personal)),
-            Function::Blake2bp => State::Blake2bp(start!(blake2bp, key)),
-            Function::Blake2sp => State::Blake2sp(start!(blake2sp, key)),
+            Function::Blake2b => {
+                State::Blake2b(boxed(chain_params!(options, len, blake2b_simd).0.to_state()))
+            }
+            Function::Blake2s => {
+                State::Blake2s(boxed(chain_params!(options, len, blake2s_simd).0.to_state()))
+            }
+            Function::Blake2bp => {
+                State::Blake2bp(boxed(params!(options, len, blake2bp, key).0.to_state()))
+            }
+            Function::Blake2sp => {
+                State::Blake2sp(boxed(params!(options, len, blake2sp, key).0.to_state()))
+            }
             Function::Blake3 => State::Blake3(WipedVec::from_iter([Blake3::new(
                 options.key.and_then(|key| key.try_into().ok()),
                 options.context,
@@ -264,6 +282,11 @@ impl fmt::Debug for Hasher {
 /// The BLAKE2 crates do not wipe, so we overwrite their values with unkeyed ones.
 #[derive(Clone)]
 struct Wiped<T: Default>(T);
+
+#[inline]
+fn boxed<T: Default>(state: T) -> Box<Wiped<T>> {
+    Box::new(Wiped(state))
+}
 
 impl<T: Default> Drop for Wiped<T> {
     fn drop(&mut self) {

@@ -1,6 +1,6 @@
 //! The BLAKE3 compression function in keyed mode, on several nodes of the tree at once.
 
-use crate::simd::{BLOCK_LEN, Backend, Block, Kernel, MAX_LANES, Row, Vector, pick};
+use crate::simd::{BLOCK_LEN, Backend, Block, Kernel, MAX_WIDTH, Row, Vector, pick};
 
 /// The length of the one input whose output is ever expanded: a ChaCha20-BLAKE3 nonce.
 const EXPANDED_FROM: usize = 24;
@@ -35,13 +35,14 @@ impl Keyed<'_> {
         self.backend.run(2, Expand { key: self.key, input })
     }
 
-    /// Hashes at most `backend.lanes()` consecutive chunks, from number `index` on. The last one
-    /// has `last_len` bytes, and is zero-padded to the length of the longest.
-    #[inline]
+    /// Hashes at most `backend.width()` consecutive chunks, from number `index` on. The last one
+    /// has `last_len` bytes, and is zero-padded to the length of the longest. Their numbers share their
+    /// high word, as those of one subtree do.
+    #[inline(always)]
     pub fn chunks(self, chunks: &[&[u8]], last_len: usize, index: u64, root: bool, out: &mut [Cv]) {
-        let nodes = Nodes {
+        let nodes = &mut Nodes {
             key: self.key,
-            inputs: chunks,
+            inputs: Inputs::Chunks(chunks),
             len: if chunks.len() == 1 { last_len } else { CHUNK_LEN },
             last_len,
             counter: Some(index),
@@ -49,21 +50,17 @@ impl Keyed<'_> {
             end: CHUNK_END | if root { ROOT } else { 0 },
             out,
         };
-        self.backend.run(chunks.len(), nodes);
+        self.backend.run_shaped(chunks.len(), nodes);
     }
 
     /// Hashes each pair of `children` to one value of `out`.
-    #[inline]
+    #[inline(never)]
     pub fn parents(self, children: &[[Cv; 2]], root: bool, out: &mut [Cv]) {
-        let lanes = self.backend.lanes();
-        for (pairs, out) in children.chunks(lanes).zip(out.chunks_mut(lanes)) {
-            let mut inputs: [&[u8]; MAX_LANES] = Default::default();
-            for (input, pair) in inputs.iter_mut().zip(pairs) {
-                *input = pair.as_flattened();
-            }
-            let nodes = Nodes {
+        let width = self.backend.width();
+        for (pairs, out) in children.chunks(width).zip(out.chunks_mut(width)) {
+            let nodes = &mut Nodes {
                 key: self.key,
-                inputs: &inputs[..pairs.len()],
+                inputs: Inputs::Pairs(pairs),
                 len: BLOCK_LEN,
                 last_len: BLOCK_LEN,
                 counter: None,
@@ -71,7 +68,7 @@ impl Keyed<'_> {
                 end: if root { ROOT } else { 0 },
                 out,
             };
-            self.backend.run(pairs.len(), nodes);
+            self.backend.run_shaped(pairs.len(), nodes);
         }
     }
 }
@@ -111,7 +108,7 @@ impl Kernel for Expand<'_> {
 /// One node in each lane. All have `len` bytes but the last, which may be shorter.
 struct Nodes<'a> {
     key: &'a [u32; 8],
-    inputs: &'a [&'a [u8]],
+    inputs: Inputs<'a>,
     len: usize,
     last_len: usize,
     /// The first node's chunk number. Parents have none.
@@ -122,25 +119,40 @@ struct Nodes<'a> {
     out: &'a mut [Cv],
 }
 
-impl Kernel for Nodes<'_> {
+#[derive(Clone, Copy)]
+enum Inputs<'a> {
+    Chunks(&'a [&'a [u8]]),
+    Pairs(&'a [[Cv; 2]]),
+}
+
+impl Kernel for &mut Nodes<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
         let lanes = Row::<V, N>::LANES;
-        let last_lane = self.inputs.len() - 1;
         let blocks = self.len.div_ceil(BLOCK_LEN);
         let last_lane_blocks = self.last_len.div_ceil(BLOCK_LEN);
 
         // Spare lanes repeat the last node.
-        let mut inputs: [&[Block]; MAX_LANES] = Default::default();
+        let mut inputs: [&[Block]; MAX_WIDTH] = Default::default();
+        let last_lane = match self.inputs {
+            Inputs::Chunks(chunks) => chunks.len() - 1,
+            Inputs::Pairs(pairs) => pairs.len() - 1,
+        };
         for (lane, input) in inputs[..lanes].iter_mut().enumerate() {
-            *input = &self.inputs[lane.min(last_lane)].as_chunks().0[..blocks];
+            let bytes = match self.inputs {
+                Inputs::Chunks(chunks) => chunks[lane.min(last_lane)],
+                Inputs::Pairs(pairs) => pairs[lane.min(last_lane)].as_flattened(),
+            };
+            *input = &bytes.as_chunks().0[..blocks];
         }
-        let counters = Row::from_lanes(cpu, |lane| {
-            let counter = self.counter.map_or(0, |first| first + lane as u64);
-            [counter as u32, (counter >> 32) as u32, BLOCK_LEN as u32, KEYED_HASH]
-        });
+        let first = self.counter.unwrap_or(0);
+        let mut counters =
+            Row::splat(cpu, [first as u32, (first >> 32) as u32, BLOCK_LEN as u32, KEYED_HASH]);
+        if self.counter.is_some() {
+            counters = counters.add(Row::lane_numbers(cpu));
+        }
 
         let mut cv = key_rows::<V, N>(cpu, self.key);
         for block in 0..blocks {

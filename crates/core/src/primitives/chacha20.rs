@@ -4,7 +4,7 @@ use zeroize::Zeroizing;
 
 use super::words;
 use crate::runtime::foreign::Buffer;
-use crate::simd::{BLOCK_LEN, Backend, Kernel, Row, Vector};
+use crate::simd::{BLOCK_LEN, Backend, Kernel, MAX_BYTES, Row, Vector};
 
 /// "expand 32-byte k"
 pub(super) const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
@@ -64,14 +64,14 @@ impl ChaCha20<'_> {
             Row::splat(cpu, CONSTANTS),
             Row::splat(cpu, key[0]),
             Row::splat(cpu, key[1]),
-            position.add(Row::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])),
+            position.add(Row::lane_numbers(cpu)),
         ]
     }
 
     #[inline]
     fn apply_blocks(&self, first: usize, data: &mut Buffer<'_>) {
         let mut counter = self.counter.wrapping_add(first as u64);
-        let widest = self.backend.lanes() * BLOCK_LEN;
+        let widest = self.backend.width() * BLOCK_LEN;
         while !data.is_empty() {
             // A run stops where the counter's low word would carry, so kernels count in 32 bits.
             let before_carry = (u64::from(!(counter as u32)) + 1) * BLOCK_LEN as u64;
@@ -81,7 +81,7 @@ impl ChaCha20<'_> {
                 len -= len % widest;
             }
             let blocks = len.div_ceil(BLOCK_LEN);
-            data.lend(len, |data| self.backend.run(blocks, Run { cipher: self, counter, data }));
+            self.backend.run_shaped(blocks, &mut Run { cipher: self, counter, data, len });
             counter = counter.wrapping_add(blocks as u64);
         }
     }
@@ -132,34 +132,38 @@ fn hchacha20(backend: Backend, key: &[u32; 8], input: [u32; 4], subkey: &mut [u3
     zeroize::zeroize_bytes(&mut block);
 }
 
-/// Blocks whose counters share their high word.
+/// The next `len` bytes of `data`, in blocks whose counters share their high word.
 struct Run<'a, 'b> {
     cipher: &'a ChaCha20<'a>,
     counter: u64,
-    data: Buffer<'b>,
+    data: &'a mut Buffer<'b>,
+    len: usize,
 }
 
-impl<'b> Kernel for Run<'_, 'b> {
-    type Output = Buffer<'b>;
+impl Kernel for &mut Run<'_, '_> {
+    type Output = ();
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Buffer<'b> {
-        let Self { cipher, counter, mut data } = self;
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) {
         let lanes = Row::<V, N>::LANES;
-        let mut state = cipher.state::<V, N>(cpu, counter);
-        loop {
-            let keystream = Row::join(block(state));
-            let keystream = keystream.as_flattened();
-            if data.len() < lanes * BLOCK_LEN {
-                xor(cpu, keystream, &mut data);
-                return data;
-            }
-            xor_whole(cpu, keystream, &mut data);
-            if data.is_empty() {
-                return data;
-            }
-            state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
-        }
+        let mut state = self.cipher.state::<V, N>(cpu, self.counter);
+        self.data.lend(
+            self.len,
+            #[inline(always)]
+            |mut data| loop {
+                let keystream = Row::join(block(state));
+                let keystream = keystream.as_flattened();
+                if data.len() < lanes * BLOCK_LEN {
+                    xor(cpu, keystream, &mut data);
+                    return data;
+                }
+                xor_whole(cpu, keystream, &mut data);
+                if data.is_empty() {
+                    return data;
+                }
+                state[3] = state[3].add(Row::splat(cpu, [lanes as u32, 0, 0, 0]));
+            },
+        );
     }
 }
 
@@ -209,7 +213,7 @@ fn quarter_rounds<V: Vector, const N: usize>(state: [Row<V, N>; 4]) -> [Row<V, N
 pub(super) fn xor<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buffer<'_>) {
     for vector in keystream {
         if data.len() < V::BYTES {
-            let mut bytes = [0; BLOCK_LEN];
+            let mut bytes = [0; MAX_BYTES];
             vector.store(&mut bytes);
             return data.xor(&bytes[..V::BYTES]);
         }
@@ -235,7 +239,7 @@ pub(super) fn xor_whole<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buff
 /// Returns what it has written. `bytes` exists only in the source: this compiles to a load, an XOR and a store.
 #[inline(always)]
 pub(super) fn xor_vector<V: Vector>(cpu: V::Cpu, keystream: V, data: &mut Buffer<'_>) -> V {
-    let bytes = &mut [0; BLOCK_LEN][..V::BYTES];
+    let bytes = &mut [0; MAX_BYTES][..V::BYTES];
     data.input().copy_to(bytes);
     let result = keystream.xor(V::load(cpu, bytes));
     result.store(bytes);

@@ -18,17 +18,17 @@ const NONCE: &[u8; 8] = b"a nonce.";
 
 #[test]
 fn the_block_counter_carries_in_every_lane() {
-    for counter in (0..=34).map(|before| (1 << 32) - before) {
-        let expected = reference::chacha20(KEY, NONCE, counter, &[0; 2300]);
-        let mut oracle = [0; 2300];
+    for counter in (0..=66).map(|before| (1 << 32) - before) {
+        let expected = reference::chacha20(KEY, NONCE, counter, &[0; 4400]);
+        let mut oracle = [0; 4400];
         let mut peer = ::chacha20::ChaCha20Legacy::new(KEY.into(), NONCE.into());
         peer.seek(64 * counter);
         peer.apply_keystream(&mut oracle);
         assert_eq!(expected, oracle);
 
-        for backend in Backend::available() {
+        for backend in Backend::in_every_shape() {
             let cipher = ChaCha20 { backend, key: &words(KEY), nonce: words(NONCE), counter };
-            for (start, end) in [(0, 2300), (7, 2300), (64, 250), (70, 100)] {
+            for (start, end) in [(0, 4400), (7, 4400), (64, 250), (70, 100)] {
                 let mut data = vec![0; end - start];
                 cipher.apply(start, &mut (&mut data).into());
                 assert_eq!(data, expected[start..end], "{backend:?} from block {counter}");
@@ -38,11 +38,11 @@ fn the_block_counter_carries_in_every_lane() {
 }
 
 #[test]
-fn the_chunk_counter_carries_in_every_lane() {
+fn the_chunk_counter_has_64_bits_in_every_lane() {
     let chunk = [5; CHUNK_LEN];
-    for backend in Backend::available() {
-        for width in 1..=backend.lanes() {
-            for index in (0..width as u64).map(|before| (1 << 32) - before) {
+    for backend in Backend::in_every_shape() {
+        for width in 1..=backend.width() {
+            for index in [(1 << 32) - width as u64, 1 << 32, 5 << 40] {
                 let mut cvs = vec![[0; 32]; width];
                 let keyed = Keyed { backend, key: &words(KEY) };
                 keyed.chunks(&vec![&chunk[..]; width], CHUNK_LEN, index, false, &mut cvs);

@@ -1,7 +1,6 @@
 //! The BLAKE3 tree over an input that lies in several pieces, or does not exist yet.
 
 use super::blake3::{CHUNK_LEN, Cv, Keyed};
-use crate::simd::MAX_LANES;
 
 /// A subtree of up to this many chunks is hashed level by level, which keeps the lanes full. It is
 /// also how much ciphertext is written before it is hashed, so it must fit the L2 cache.
@@ -84,25 +83,26 @@ fn tile<const MAX: usize>(
     let last_len = len - (count - 1) * CHUNK_LEN;
     let mut copies = [(); PARTS].map(|()| None);
     let mut copies = copies.iter_mut();
-    let mut cvs = [[0; 32]; MAX];
+    let mut chunks: [&[u8]; MAX] = [&[]; MAX];
+    for chunk in &mut chunks[..count] {
+        *chunk = parts.take_chunk().unwrap_or_else(|| {
+            let copy = copies.next().expect("one copy for each part").insert([0; CHUNK_LEN]);
+            parts.copy_to(copy);
+            copy
+        });
+    }
 
-    let mut done = 0;
+    let (mut cvs, mut done) = ([[0; 32]; MAX], 0);
     while done < count {
-        let mut width = keyed.backend.lanes().min(count - done);
+        let mut width = keyed.backend.width().min(count - done);
         // A message of 2ⁿ bytes ends in a stub of a chunk, which is not worth a wider row.
-        if done + width == count && matches!(width, 5 | 9) && last_len < CHUNK_LEN / 2 {
+        if done + width == count && keyed.backend.fills_a_row(width - 1) && last_len < CHUNK_LEN / 2
+        {
             width -= 1;
         }
-        let mut chunks: [&[u8]; MAX_LANES] = Default::default();
-        for chunk in &mut chunks[..width] {
-            *chunk = parts.take_chunk().unwrap_or_else(|| {
-                let copy = copies.next().expect("one copy for each part").insert([0; CHUNK_LEN]);
-                parts.copy_to(copy);
-                copy
-            });
-        }
         let last_len = if done + width == count { last_len } else { CHUNK_LEN };
-        keyed.chunks(&chunks[..width], last_len, index + done as u64, false, &mut cvs[done..]);
+        let chunks = &chunks[done..][..width];
+        keyed.chunks(chunks, last_len, index + done as u64, false, &mut cvs[done..]);
         done += width;
     }
     reduce(keyed, &mut cvs[..count], &mut [[0; 32]; MAX], root)

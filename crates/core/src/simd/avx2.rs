@@ -3,6 +3,7 @@
 use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
+use super::doubled::Doubled;
 use super::vector::byte_rotation;
 use super::vector::{Block, Kernel, Vector, Vector64};
 
@@ -24,17 +25,23 @@ impl Avx2 {
         // SAFETY: `self` proves AVX2.
         unsafe {
             match lanes {
-                ..=2 => self.enter::<K, 1>(kernel),
-                3..=4 => self.enter::<K, 2>(kernel),
-                _ => self.enter::<K, 4>(kernel),
+                ..=2 => self.enter::<K, Ymm, 1>(kernel),
+                3..=4 => self.enter::<K, Ymm, 2>(kernel),
+                _ => self.enter::<K, Ymm, 4>(kernel),
             }
         }
     }
 
+    #[inline(always)]
+    pub fn run_doubled<K: Kernel>(self, kernel: K) -> K::Output {
+        // SAFETY: `self` proves AVX2.
+        unsafe { self.enter::<K, Doubled<Ymm>, 4>(kernel) }
+    }
+
     #[target_feature(enable = "avx2")]
-    fn enter<K: Kernel, const N: usize>(self, kernel: K) -> K::Output {
+    fn enter<K: Kernel, V: Vector<Cpu = Self>, const N: usize>(self, kernel: K) -> K::Output {
         align_frame();
-        kernel.run::<Ymm, N>(self)
+        kernel.run::<V, N>(self)
     }
 }
 

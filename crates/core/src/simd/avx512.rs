@@ -4,6 +4,7 @@ use core::arch::{asm, x86_64::*};
 use core::mem::transmute;
 
 use super::avx2::{Avx2, Ymm, align_frame};
+use super::doubled::Doubled;
 use super::vector::{Block, Kernel, Vector, Vector64, pick};
 
 pub(super) const LANES: usize = 16;
@@ -32,6 +33,12 @@ impl Avx512 {
             }
         }
     }
+
+    #[inline(always)]
+    pub fn run_doubled<K: Kernel>(self, kernel: K) -> K::Output {
+        // SAFETY: `self` proves AVX-512 F and VL.
+        unsafe { enter::<K, Doubled<Zmm>, 4>(self, kernel) }
+    }
 }
 
 #[target_feature(enable = "avx512f,avx512vl")]
@@ -43,13 +50,13 @@ fn enter<K: Kernel, V: Vector, const N: usize>(cpu: V::Cpu, kernel: K) -> K::Out
 #[derive(Clone, Copy)]
 struct Zmm(__m512i);
 
+/// It is not `pure`, so the barriers stay in order. Otherwise LLVM runs one state of a doubled row
+/// far ahead of the other, and they no longer take turns.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn opaque(mut value: __m512i) -> __m512i {
     // SAFETY: the template is only a comment.
-    unsafe {
-        asm!("/* {} */", inout(zmm_reg) value, options(pure, nomem, nostack, preserves_flags))
-    };
+    unsafe { asm!("/* {} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags)) };
     value
 }
 

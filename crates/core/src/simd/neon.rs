@@ -1,8 +1,10 @@
 //! 64-bit ARM. This module is compiled only for little-endian targets that always have NEON.
 
-use core::arch::aarch64::*;
+use core::arch::{aarch64::*, asm};
 use core::mem::transmute;
 
+use super::doubled::Doubled;
+use super::portable::{enter, run_quads};
 use super::vector::{Kernel, Vector, Vector64};
 use super::vector::{byte_rotation, picked};
 
@@ -10,7 +12,12 @@ pub(super) const LANES: usize = 4;
 
 #[inline(always)]
 pub(super) fn run<K: Kernel>(lanes: usize, kernel: K) -> K::Output {
-    super::portable::run_quads::<K, Quad>(lanes, kernel)
+    run_quads::<K, Quad>(lanes, kernel)
+}
+
+#[inline(always)]
+pub(super) fn run_doubled<K: Kernel>(kernel: K) -> K::Output {
+    enter::<K, Doubled<Quad>, 4>(kernel)
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +97,14 @@ impl Vector for Quad {
     fn shuffle<const PICK: i32>(self, other: Self) -> Self {
         let word = |from: Self, position| from.words()[picked::<PICK>(position)];
         Self::from_quads((), |_| [word(self, 0), word(self, 1), word(other, 2), word(other, 3)])
+    }
+
+    /// It is not `pure`, so the two states of a doubled row stay in step.
+    #[inline(always)]
+    fn barrier(mut self) -> Self {
+        // SAFETY: the template is only a comment.
+        unsafe { asm!("/* {:v} */", inout(vreg) self.0, options(nomem, nostack, preserves_flags)) };
+        self
     }
 }
 

@@ -4,6 +4,7 @@
 
 use wide::u32x4;
 
+use super::doubled::Doubled;
 use super::vector::picked;
 use super::vector::{Kernel, Vector, Vector64};
 
@@ -12,6 +13,11 @@ pub(super) const LANES: usize = 4;
 #[inline(always)]
 pub(super) fn run<K: Kernel>(lanes: usize, kernel: K) -> K::Output {
     run_quads::<K, Quad>(lanes, kernel)
+}
+
+#[inline(always)]
+pub(super) fn run_doubled<K: Kernel>(kernel: K) -> K::Output {
+    enter::<K, Doubled<Quad>, 4>(kernel)
 }
 
 /// The choice of row for any 128-bit vector that needs no detection.
@@ -25,7 +31,7 @@ pub(super) fn run_quads<K: Kernel, V: Vector<Cpu = ()>>(lanes: usize, kernel: K)
 }
 
 #[inline(never)]
-fn enter<K: Kernel, V: Vector<Cpu = ()>, const N: usize>(kernel: K) -> K::Output {
+pub(super) fn enter<K: Kernel, V: Vector<Cpu = ()>, const N: usize>(kernel: K) -> K::Output {
     kernel.run::<V, N>(())
 }
 

@@ -18,27 +18,46 @@ impl<V: Vector, const N: usize> Row<V, N> {
 
     #[inline(always)]
     pub fn from_lanes(cpu: V::Cpu, row: impl Fn(usize) -> [u32; 4]) -> Self {
-        let mut vectors = [V::from_quads(cpu, |_| [0; 4]); N];
-        for (i, vector) in vectors.iter_mut().enumerate() {
-            *vector = V::from_quads(
-                cpu,
-                #[inline(always)]
-                |quad| {
-                    if Self::SLICED {
-                        let lane = |position| row(position * V::QUADS + quad)[i];
-                        [lane(0), lane(1), lane(2), lane(3)]
-                    } else {
-                        row(i * V::QUADS + quad)
-                    }
-                },
-            );
-        }
-        Self(vectors)
+        Self::from_vectors(
+            #[inline(always)]
+            |i| {
+                V::from_quads(
+                    cpu,
+                    #[inline(always)]
+                    |quad| {
+                        if Self::SLICED {
+                            let lane = |position| row(position * V::QUADS + quad)[i];
+                            [lane(0), lane(1), lane(2), lane(3)]
+                        } else {
+                            row(i * V::QUADS + quad)
+                        }
+                    },
+                )
+            },
+        )
     }
 
     #[inline(always)]
     pub fn splat(cpu: V::Cpu, row: [u32; 4]) -> Self {
         Self::from_lanes(cpu, |_| row)
+    }
+
+    /// Each lane's own number, in its first word.
+    #[inline(always)]
+    pub fn lane_numbers(cpu: V::Cpu) -> Self {
+        Self::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])
+    }
+
+    /// Written out, since LLVM leaves a loop over wide vectors as it is, and then folds no constants.
+    #[inline(always)]
+    fn from_vectors(vector: impl Fn(usize) -> V) -> Self {
+        let mut vectors = [vector(0); N];
+        match &mut vectors[..] {
+            [_, b] => *b = vector(1),
+            [_, b, c, d] => (*b, *c, *d) = (vector(1), vector(2), vector(3)),
+            _ => {}
+        }
+        Self(vectors)
     }
 
     /// Gives each lane's row to `sink`.

@@ -4,8 +4,14 @@
 pub(crate) const BLOCK_LEN: usize = 64;
 pub(crate) type Block = [u8; BLOCK_LEN];
 
-/// The most blocks that any backend takes side by side.
+/// The most blocks that one state holds, on any backend.
 pub(crate) const MAX_LANES: usize = 16;
+
+/// The most blocks in any row: two such states.
+pub(crate) const MAX_WIDTH: usize = 2 * MAX_LANES;
+
+/// The largest [`Vector::BYTES`].
+pub(crate) const MAX_BYTES: usize = 4 * MAX_WIDTH;
 
 /// A register of 32-bit words, seen as one or more 128-bit *quads*. Bytes are little-endian.
 ///

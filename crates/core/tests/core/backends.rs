@@ -19,7 +19,7 @@ fn check(rng: &mut Rng, len: usize, aad_len: usize) {
     let oracle = chacha20_blake3::ChaCha20Blake3::new(key).encrypt(&nonce, plaintext, aad);
     assert!(expected == oracle, "the oracles differ at {len} bytes, {aad_len} of AAD");
 
-    for backend in Backend::available() {
+    for backend in Backend::in_every_shape() {
         let case = format!("{backend:?}, {len} bytes, {aad_len} of AAD");
         let cipher = Cipher::new(&key).unwrap().with_backend(backend);
         assert!(cipher.encrypt(&nonce, plaintext, aad).unwrap() == expected, "{case}");
@@ -74,7 +74,7 @@ fn every_aad_length_to_2200() {
 #[test]
 fn every_number_of_lanes_with_every_number_of_final_blocks() {
     let rng = &mut Rng::with_seed(3);
-    for blocks in 32..=18 * 16 {
+    for blocks in 32..=34 * 16 {
         let len = 64 * blocks - 16 - [0, rng.usize(1..64)][blocks % 2];
         check(rng, len, 0);
     }
@@ -84,7 +84,7 @@ fn every_number_of_lanes_with_every_number_of_final_blocks() {
 fn chunk_and_tree_boundaries() {
     let rng = &mut Rng::with_seed(4);
     with_threads(1, || {
-        for chunks in [1, 2, 3, 4, 5, 8, 9, 12, 16, 17, 24, 32, 63, 64, 65, 128, 192] {
+        for chunks in [1, 2, 3, 4, 5, 8, 9, 12, 16, 17, 24, 32, 33, 48, 63, 64, 65, 128, 192] {
             for aad_len in [0, [13, 1020, 1500][chunks % 3]] {
                 around(chunks * KIB, aad_len).for_each(|len| check(rng, len, aad_len));
             }

@@ -5,7 +5,8 @@
 //! then even two products summed stay below 2⁶⁰.
 
 use super::{BLOCK_LEN, Horner, Number};
-use crate::simd::{Kernel, Vector, Vector64};
+use crate::runtime::foreign::Source;
+use crate::simd::{Kernel, MAX_BYTES, Vector, Vector64};
 
 const LIMB_MASK: u64 = (1 << 26) - 1;
 
@@ -27,22 +28,22 @@ pub(super) fn join(earlier: Number, r: u128, mut blocks: usize, later: Number) -
 /// Horner's rule in each of n lanes, on every nth block. Returns the bytes that are left over.
 pub(super) struct Lanes<'a, 'b> {
     pub state: &'a mut Horner,
-    pub data: &'b [u8],
+    pub data: Source<'b>,
 }
 
 impl<'b> Kernel for Lanes<'_, 'b> {
-    type Output = &'b [u8];
+    type Output = Source<'b>;
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> &'b [u8] {
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Source<'b> {
         self.run_on::<V::Wide>(cpu)
     }
 }
 
 impl<'b> Lanes<'_, 'b> {
     #[inline(always)]
-    fn run_on<W: Vector64>(self, cpu: W::Cpu) -> &'b [u8] {
-        let Self { state, data } = self;
+    fn run_on<W: Vector64>(self, cpu: W::Cpu) -> Source<'b> {
+        let Self { state, mut data } = self;
         // Without vectors, 64-bit words are quicker.
         if W::LANES == 1 {
             return data;
@@ -53,15 +54,14 @@ impl<'b> Lanes<'_, 'b> {
         let once = Factor::<W>::new(spread(cpu, power, W::LANES));
         let twice = Factor::<W>::new(spread(cpu, product(power, power), W::LANES));
 
-        let (first, mut data) = data.split_at(step);
-        let mut sums = add(spread(cpu, split(state.sum), 1), load(cpu, first));
+        let mut sums = add(spread(cpu, split(state.sum), 1), load(cpu, &mut data));
         // Two steps to one carry: the chain of carries is what limits the speed.
-        while let Some(pair) = data.split_off(..2 * step) {
-            let blocks = once.multiply_add(load(cpu, pair), load(cpu, &pair[step..]));
+        while data.len() >= 2 * step {
+            let blocks = once.multiply_add(load(cpu, &mut data), load(cpu, &mut data));
             sums = carry(cpu, twice.multiply_add(sums, blocks));
         }
-        if let Some(last) = data.split_off(..step) {
-            sums = carry(cpu, once.multiply_add(sums, load(cpu, last)));
+        if data.len() >= step {
+            sums = carry(cpu, once.multiply_add(sums, load(cpu, &mut data)));
         }
 
         state.sum = Number::default();
@@ -143,9 +143,12 @@ fn spread<W: Vector64>(cpu: W::Cpu, number: Limbs, lanes: usize) -> Limbs<W> {
     spread
 }
 
-/// A whole block for each lane, with its marker bit at 2¹²⁸.
+/// Takes a whole block for each lane, and gives it its marker bit at 2¹²⁸. `bytes` exists only in the
+/// source: this compiles to two loads.
 #[inline(always)]
-fn load<W: Vector64>(cpu: W::Cpu, bytes: &[u8]) -> Limbs<W> {
+fn load<W: Vector64>(cpu: W::Cpu, data: &mut Source<'_>) -> Limbs<W> {
+    let bytes = &mut [0; MAX_BYTES][..BLOCK_LEN * W::LANES];
+    data.take(bytes.len()).copy_to(bytes);
     limbs(cpu, W::load_halves(cpu, bytes), 1)
 }
 

@@ -8,6 +8,7 @@ mod tests;
 
 use zeroize::Zeroize;
 
+use crate::runtime::foreign::Source;
 use crate::simd::{Backend, MAX_LANES};
 
 pub(crate) const BLOCK_LEN: usize = 16;
@@ -45,20 +46,27 @@ impl Poly1305 {
 
     /// Adds `data`, padded with zeros to whole blocks as the AEAD pads it.
     #[inline]
-    pub fn update_padded(&mut self, mut data: &[u8]) {
+    pub fn update_padded<'a>(&mut self, data: impl Into<Source<'a>>) {
+        let mut data = data.into();
         if data.len() >= VECTORS_FROM {
             data = self.backend.run(MAX_LANES, limbs::Lanes { state: &mut self.horner, data });
         }
-        let (blocks, rest) = data.as_chunks();
-        self.horner.update_blocks(blocks);
-        if !rest.is_empty() {
-            self.horner.absorb(Number { low: little_endian(rest), top: 1 });
+        while data.len() >= BLOCK_LEN {
+            self.horner.update_blocks(&[data.take(BLOCK_LEN).read(0)]);
+        }
+        if !data.is_empty() {
+            let mut block = [0; BLOCK_LEN];
+            data.copy_to(&mut block[..data.len()]);
+            self.horner.update_blocks(&[block]);
         }
     }
 
     /// Adds a message's last 1 to 15 bytes, marked at their end as plain Poly1305 marks them.
     pub fn update_short(&mut self, rest: &[u8]) {
-        self.horner.absorb(Number { low: little_endian(rest) | 1 << (8 * rest.len()), top: 0 });
+        let mut block = [0; BLOCK_LEN];
+        block[..rest.len()].copy_from_slice(rest);
+        block[rest.len()] = 1;
+        self.horner.absorb(Number { low: u128::from_le_bytes(block), top: 0 });
     }
 
     /// An empty sum under the same key, for a later stretch of the message.
@@ -131,12 +139,4 @@ impl Number {
         let (low, carry) = self.low.overflowing_add(other.low);
         Self { low, top: self.top + other.top + u64::from(carry) }
     }
-}
-
-/// Reads less than a block.
-#[inline]
-fn little_endian(bytes: &[u8]) -> u128 {
-    let mut block = [0; BLOCK_LEN];
-    block[..bytes.len()].copy_from_slice(bytes);
-    u128::from_le_bytes(block)
 }

@@ -158,6 +158,10 @@ pub enum Error {
     #[error("CHACHA20BLAKE3_BACKEND must name a backend that this CPU can run: {0}")]
     BackendVariable(Choices),
 
+    /// `CHACHA20BLAKE3_SHAPES` has an unknown value.
+    #[error("CHACHA20BLAKE3_SHAPES must be one of: {0}")]
+    ShapesVariable(Choices),
+
     /// `CHACHA20BLAKE3_THREADS` is not a usable number.
     #[cfg(feature = "std")]
     #[error("CHACHA20BLAKE3_THREADS must be a number between 1 and {0}")]

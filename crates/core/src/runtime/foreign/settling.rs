@@ -6,6 +6,7 @@ use portable_atomic::AtomicUsize;
 
 use super::buffer::{Buffer, Staging};
 use super::room::Kind;
+use super::source::Source;
 
 /// A stretch of an input that is copied to the output, if it is shared, as it is asked for.
 pub(crate) struct Settling<'a> {
@@ -73,6 +74,18 @@ impl Settling<'_> {
         } else {
             data.through(staging, |private| private.copy())
         }
+    }
+
+    /// Like [`Self::bytes`], but a shared input is given as it now lies in the output.
+    #[inline]
+    pub fn source(&mut self) -> Source<'_> {
+        let len = self.data.len;
+        if !self.data.input_is_shared {
+            return self.data.input();
+        }
+        self.copied.fetch_add(len, Relaxed);
+        self.data.copy();
+        self.data.last_written(len)
     }
 
     /// Like [`Self::bytes`], for a caller that needs only the copy in the output.

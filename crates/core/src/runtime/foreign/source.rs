@@ -62,7 +62,6 @@ impl<'a> Source<'a> {
 
     /// Splits off the first `len` bytes.
     #[inline(always)]
-    #[cfg(feature = "std")]
     pub(crate) fn take(&mut self, len: usize) -> Self {
         let head;
         (head, *self) = self.split_at(len).expect("the length has been checked");
@@ -99,7 +98,6 @@ impl<'a> Source<'a> {
     }
 
     /// The `N` bytes at `offset`.
-    #[cfg(feature = "std")]
     #[inline(always)]
     pub(crate) fn read<const N: usize>(mut self, offset: usize) -> [u8; N] {
         let mut bytes = [0; N];
