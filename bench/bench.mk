@@ -1,12 +1,14 @@
 # `make bench` runs every benchmark and rewrites the results in docs/performance.md. Each bench-*
 # target runs one, prints its tables, and leaves its records in $(RESULTS) as JSON lines.
+# `make bench-publish` rewrites the page from the records that are there.
 #
 # OLD_GEM=/path/to/lib adds an earlier chacha20blake3 gem, built for Ruby 4.0, to that Ruby's tables.
 # OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0, if Ruby 4.0 can load omq.
 # AGE=/directory names another build of age and age-keygen.
-BENCHMARKS := $(addprefix bench-,rust ruby no-aes batches seal ruby-algorithms python hashes files \
-	ruby-files python-files zmq zmq-ruby4 ruby-sweep python-sweep files-sweep load)
-.PHONY: bench $(BENCHMARKS) bench-files-scaling bench-files-tree compile-ruby4 bench-programs
+BENCHMARKS := $(addprefix bench-,ruby-sealing python-sealing rust ruby no-aes batches seal \
+	ruby-algorithms python hashes files files-tree ruby-files python-files zmq zmq-ruby4 ruby-sweep \
+	python-sweep files-sweep load)
+.PHONY: bench $(BENCHMARKS) bench-publish bench-files-scaling compile-ruby4 bench-programs
 
 RESULTS := $(CARGO_TARGET_DIR)/bench
 CCB3 := $(CARGO_TARGET_DIR)/release/ccb3
@@ -15,7 +17,9 @@ AGE ?= $(CARGO_TARGET_DIR)/tools/age
 RUN_RUBY4 := scripts/with-ruby4 ruby -w -I ruby/lib
 record = mkdir -p "$(RESULTS)" && $(1) >"$(RESULTS)/$@.jsonl" && python3 bench/report.py <"$(RESULTS)/$@.jsonl"
 
-bench: $(BENCHMARKS)
+bench: $(BENCHMARKS) bench-publish
+
+bench-publish:
 	scripts/with-python python bench/publish.py $(BENCHMARKS:%="$(RESULTS)/%.jsonl")
 
 bench-programs:
@@ -28,6 +32,12 @@ compile-ruby4:
 $(CARGO_TARGET_DIR)/tools/age:
 	GOBIN="$@" "$$(command -v go || echo "$$(scripts/conda-env go go-nocgo)/bin/go")" \
 		install filippo.io/age/cmd/...@v1.4.0
+
+bench-ruby-sealing: compile-ruby4
+	$(call record,$(RUN_RUBY4) bench/ruby/sealing.rb)
+
+bench-python-sealing: develop
+	$(call record,scripts/with-python python bench/python/sealing.py)
 
 bench-rust: bench-programs
 	$(call record,"$(RUST_BENCH)")

@@ -1,7 +1,7 @@
 """Times `ccb3` on files in tmpfs, as whole processes, and prints records for bench/report.py.
 
     run.py peers CCB3 AGE_DIRECTORY     1 GiB beside age and cp, 1 KiB beside age, and peak memory
-    run.py tree CCB3 AGE_DIRECTORY      5,000 small files beside shell loops, best run on a disk
+    run.py tree CCB3 AGE_DIRECTORY      1,000 small files beside shell loops, best run on a disk
     run.py sweep CCB3                   random sizes, odd AAD, each backend, and two at once
     run.py scaling CCB3                 1 to 10 GiB, which needs 20 GiB free
 
@@ -70,38 +70,45 @@ def race(commands: Commands, rounds: int) -> dict[str, float]:
 
 
 def peers(ccb3: str, age_directory: str) -> None:
-    need_room(4 * GIB + (2 << 20))
+    need_room(5 * GIB + (4 << 20))
     age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
     # By default age makes a post-quantum key, which is more work than ours.
     subprocess.run([age_keygen, "-pq=false", "-o", "age.id"], check=True, capture_output=True)
     our_recipient = output(ccb3, "keygen", "--identity", "-o", "ccb3.id")
-    emit(note=f"age {output(age, '--version')}; each encrypts to one X25519 recipient; medians")
+    emit(note=f"age {output(age, '--version')}.")
+    ours = [ccb3, "encrypt", "-r", our_recipient, "-o", "out", "plain"]
     encrypt = {
-        "Ours": [ccb3, "encrypt", "-r", our_recipient, "-o", "out", "plain"],
+        "default": ours,
+        "aegis-256x4": [*ours, "--algorithm", "aegis-256x4"],
         "age": [age, "-r", output(age_keygen, "-y", "age.id"), "-o", "out", "plain"],
     }
-    decrypt = {
-        "Ours": [ccb3, "decrypt", "-i", "ccb3.id", "-o", "out", "sealed.Ours"],
-        "age": [age, "-d", "-i", "age.id", "-o", "out", "sealed.age"],
-    }
+    decrypt = {name: [ccb3, "decrypt", "-i", "ccb3.id", "-o", "out", name] for name in encrypt}
+    decrypt["age"] = [age, "-d", "-i", "age.id", "-o", "out", "age"]
 
+    large = "A 1 GiB file in tmpfs"
     for size in 1024, GIB:
         write_plain(size)
         for name in encrypt:
             encrypt_peak = peak_mib(encrypt[name])
-            Path("out").replace(f"sealed.{name}")
+            Path("out").replace(name)
             decrypt_peak = peak_mib(decrypt[name])
             filecmp.clear_cache()
             if not filecmp.cmp("plain", "out", shallow=False):
                 sys.exit(f"{name} did not give the plaintext back")
             if size == GIB:
-                emit(note=f"{name}, peak memory: encrypt {encrypt_peak}, decrypt {decrypt_peak}")
-        for row, commands in ("encrypt", encrypt), ("decrypt", decrypt):
+                label = name if name == "age" else f"Ours, {name}"
+                peaks = f"{encrypt_peak} to encrypt and {decrypt_peak} to decrypt"
+                emit(table=large, note=f"{label}: the peak memory is {peaks}.")
+        for verb, commands in ("encrypt", encrypt), ("decrypt", decrypt):
             if size == GIB:
                 times = race(commands | {"cp": ["cp", "--reflink=never", "plain", "out"]}, 5)
-                emit(table="A 1 GiB file in tmpfs", row=row, bytes=size, seconds=times)
+                for name in "default", "aegis-256x4":
+                    cells = {"Ours": times[name], "age": times["age"], "cp": times["cp"]}
+                    row = f"{verb}, {name}"
+                    emit(table=large, row=row, bytes=size, seconds=cells)
             else:
-                emit(table="A 1 KiB file in tmpfs", row=row, seconds=race(commands, 101))
+                times = race({"Ours": commands["default"], "age": commands["age"]}, 101)
+                emit(table="A 1 KiB file in tmpfs", row=verb, seconds=times)
 
 
 def tree(ccb3: str, age_directory: str) -> None:
@@ -110,12 +117,12 @@ def tree(ccb3: str, age_directory: str) -> None:
     ours = output(ccb3, "keygen", "--identity", "-o", "ccb3.id")
     theirs = output(age_keygen, "-y", "age.id")
     generator = random.Random(1)
-    for number in range(5000):
+    for number in range(1000):
         path = Path("plain", str(number // 100), str(number))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(generator.randbytes(generator.randrange(16 << 10)))
 
-    loop = 'mkdir -p "$1"/{0..49}; cd "$2"; for f in */*; do "${@:3}" -o "../$1/$f" "$f"; done'
+    loop = 'mkdir -p "$1"/{0..9}; cd "$2"; for f in */*; do "${@:3}" -o "../$1/$f" "$f"; done'
     rows = {
         "encrypt": ([ccb3, "encrypt", "-r", ours], [age, "-r", theirs]),
         "decrypt": (
@@ -140,7 +147,7 @@ def tree(ccb3: str, age_directory: str) -> None:
                 laps[name].append(seconds(command))
         sources = to
         times = {name: statistics.median(values) for name, values in laps.items()}
-        emit(table="5,000 files of up to 16 KiB, on disk", row=row, seconds=times)
+        emit(table="1,000 files of up to 16 KiB, on disk", row=row, seconds=times)
     subprocess.run(["diff", "-r", "plain", sources["Ours"]], check=True)
 
 

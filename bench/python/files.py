@@ -55,6 +55,12 @@ def pieces() -> None:
             while file.read(PIECE):
                 pass
 
+    def readinto(opener: Callable[..., Any], path: str) -> None:
+        buffer = bytearray(PIECE)
+        with opener(path, "rb") as file:
+            while file.readinto(buffer):
+                pass
+
     def bare(verb: str, data: bytes) -> Timer:
         code = f"for _ in range({count}): cipher.{verb}(nonce, data)"
         return on_one_thread(statement(code, cipher=cipher, nonce=nonce, data=data))
@@ -63,10 +69,12 @@ def pieces() -> None:
     cipher, nonce = chacha20blake3.Cipher(KEY), chacha20blake3.generate_nonce()
     write(encrypted, "sealed")
     write(io.open, "plain")
+    decrypting = bare("decrypt", cipher.encrypt(nonce, piece))
     rows = [
         ("write to /dev/null", write, os.devnull, os.devnull, bare("encrypt", piece)),
         ("write to tmpfs", write, "out", "out", bare("encrypt", piece)),
-        ("read from tmpfs", read, "sealed", "plain", bare("decrypt", cipher.encrypt(nonce, piece))),
+        ("read from tmpfs", read, "sealed", "plain", decrypting),
+        ("readinto from tmpfs", readinto, "sealed", "plain", decrypting),
     ]
     for row, work, path, plain_path, cipher_alone in rows:
         ours = making_out(partial(work, encrypted, path))

@@ -1,11 +1,10 @@
 """The Python package beside cryptography, PyPI's rencrypt and PyFLocker.
 
-python bench/python/main.py [short|batches|in_place|fresh|raw...] | python bench/report.py
+python bench/python/main.py [short|in_place|fresh|raw...] | python bench/report.py
 """
 
 import os
 import platform
-import random
 import sys
 import warnings
 from collections.abc import Callable
@@ -59,33 +58,6 @@ def short() -> None:
                 }
                 row = f"{direction} {size:,} B"
                 record(f"Python, {algorithm}, short messages", size, timers, row)
-
-
-def batches() -> None:
-    """cryptography is handed its nonces ready made, while our time includes drawing them."""
-    mixed = [*random.Random(1).choices([0, 8, 30, 100, 300, 2000], k=999), 256 * KIB]
-    cipher, aes = Cipher(KEY), CRYPTOGRAPHY[GCM]
-    for title, sizes in ("64 B", [64] * 1000), ("1 KiB", [KIB] * 1000), ("mixed", mixed):
-        plain = list(map(filled, sizes))
-        for verb, aes_verb, ours, theirs in (
-            ("seal", "encrypt", plain, plain),
-            (
-                "open",
-                "decrypt",
-                cipher.seal_many(plain),
-                [aes.encrypt(NONCE, m, None) for m in plain],
-            ),
-        ):
-            batch = statement(f"cipher.{verb}_many(data)", cipher=cipher, data=ours)
-            timers = {
-                "Ours": batch,
-                "Ours, one thread": on_one_thread(batch),
-                "Our loop": statement("[f(m) for m in data]", f=getattr(cipher, verb), data=ours),
-                f"cryptography {GCM}": statement(
-                    "[f(n, m, None) for m in data]", f=getattr(aes, aes_verb), n=NONCE, data=theirs
-                ),
-            }
-            record("Python, batches of 1,000 messages", sum(sizes), timers, f"{verb} {title}")
 
 
 def fresh() -> None:
@@ -190,8 +162,8 @@ if __name__ == "__main__":
     note(
         f"Python {platform.python_version()}, backend {chacha20blake3.backend()}, "
         f"{chacha20blake3.threads()} threads; cryptography {version('cryptography')}, "
-        f"PyFLocker {version('pyflocker')}, rencrypt 1.2.2"
+        f"PyFLocker {version('pyflocker')}, rencrypt 1.2.2."
     )
-    parts = {part.__name__: part for part in (short, batches, in_place, fresh, raw)}
+    parts = {part.__name__: part for part in (short, in_place, fresh, raw)}
     for name in sys.argv[1:] or parts:
         parts[name]()

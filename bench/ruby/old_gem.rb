@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The subprocess in which aead.rb times whichever chacha20blake3 gem is on its load path.
+# The subprocess in which a benchmark times whichever chacha20blake3 gem is on its load path.
 
 require "chacha20blake3"
 require_relative "rivals"

@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require "securerandom"
 require_relative "harness"
 
-# Each library's quickest way to do each operation. All of them return a new String from every call.
+# Each library's quickest way to do each operation. `seal` draws a nonce and returns one String with
+# the nonce, ciphertext and tag, and `open` takes that String.
 module Rivals
   # A column for the earlier gem whose load path is in OLD_GEM, or none.
   def self.old_gem
@@ -11,13 +11,13 @@ module Rivals
     { "Old gem" => Harness::Subprocess.new(RbConfig.ruby, "-I", path, File.join(__dir__, "old_gem.rb")) }
   end
 
-  # Subclasses give a Proc from `encrypt(plaintext, aad)`, `decrypt`, `seal` and `open`. The two that
-  # decrypt make their own ciphertext first, and their Proc returns the plaintext.
+  # Subclasses give a Proc from `encrypt(plaintext, aad)`, `decrypt`, `seal`, `open` and `round_trip`, which
+  # is `seal` and then `open`. `round_trip_into` reuses its Strings. One that decrypts returns the plaintext.
   class Rival
     def timer(operation, size, aad_size)
       plaintext = Random.bytes(size)
       work = public_send(operation, plaintext, Random.bytes(aad_size))
-      decrypts = %w[decrypt open].include?(operation)
+      decrypts = !%w[encrypt seal].include?(operation)
       raise "#{self.class}##{operation} gave the wrong bytes" if decrypts && work.call != plaintext
 
       Harness.timer(&work)
@@ -26,17 +26,26 @@ module Rivals
 
   # A library with `encrypt(nonce, ...)` but no `seal`: its user draws the nonce and joins it on.
   class WithoutSeal < Rival
-    def seal(plaintext, aad) = proc { new_nonce.then { _1 + encrypt_with(_1, plaintext, aad) } }
+    def seal(plaintext, aad) = proc { seal_with(plaintext, aad) }
 
     def open(plaintext, aad)
-      sealed = seal(plaintext, aad).call
-      size = @nonce.bytesize
-      proc { decrypt_with(sealed.byteslice(0, size), sealed.byteslice(size, sealed.bytesize), aad) }
+      sealed = seal_with(plaintext, aad)
+      proc { open_with(sealed, aad) }
     end
+
+    def round_trip(plaintext, aad) = proc { open_with(seal_with(plaintext, aad), aad) }
 
     private
 
-    def new_nonce = SecureRandom.bytes(@nonce.bytesize)
+    def seal_with(plaintext, aad)
+      nonce = Random.urandom(@nonce.bytesize)
+      nonce + encrypt_with(nonce, plaintext, aad)
+    end
+
+    def open_with(sealed, aad)
+      size = @nonce.bytesize
+      decrypt_with(sealed.byteslice(0, size), sealed.byteslice(size, sealed.bytesize), aad)
+    end
   end
 
   # The calls that every version of the chacha20blake3 gem has.
@@ -62,8 +71,14 @@ module Rivals
 
     private
 
-    def encrypt_with(nonce, plaintext, aad) = @cipher.encrypt(nonce, plaintext, aad:)
-    def decrypt_with(nonce, ciphertext, aad) = @cipher.decrypt(nonce, ciphertext, aad:)
+    # Keywords are slow in the earlier gem, so none is passed without need.
+    def encrypt_with(nonce, text, aad)
+      aad.empty? ? @cipher.encrypt(nonce, text) : @cipher.encrypt(nonce, text, aad:)
+    end
+
+    def decrypt_with(nonce, text, aad)
+      aad.empty? ? @cipher.decrypt(nonce, text) : @cipher.decrypt(nonce, text, aad:)
+    end
   end
 
   # This gem, on a given number of threads.
@@ -86,6 +101,13 @@ module Rivals
     def open(plaintext, aad)
       sealed = @cipher.seal(plaintext, aad:)
       proc { @cipher.open(sealed, aad:) }
+    end
+
+    def round_trip(plaintext, aad) = proc { @cipher.open(@cipher.seal(plaintext, aad:), aad:) }
+
+    def round_trip_into(plaintext, aad)
+      sealed, opened = Array.new(2) { String.new }
+      proc { @cipher.open(@cipher.seal(plaintext, aad:, into: sealed), aad:, into: opened) }
     end
   end
 
@@ -119,29 +141,38 @@ module Rivals
     def decrypt_with(...) = @cipher.decrypt(...)
   end
 
-  # One reused context for each direction. Nonce, ciphertext and tag stay apart, which spares it a copy.
-  class OpenSsl < Rival
+  # One reused context for each direction. In `encrypt` and `decrypt`, the nonce, ciphertext and tag stay
+  # apart, which spares it a copy.
+  class OpenSsl < WithoutSeal
     def initialize(name)
       super()
       key = OpenSSL::Cipher.new(name).then { Random.bytes(_1.key_len) }
       @nonce = Random.bytes(12)
+      @scratch = String.new
       @encryptor = OpenSSL::Cipher.new(name).encrypt.tap { _1.key = key }
       @decryptor = OpenSSL::Cipher.new(name).decrypt.tap { _1.key = key }
     end
 
     def encrypt(plaintext, aad) = proc { encrypt_with(@nonce, plaintext, aad) }
 
-    def seal(plaintext, aad) = proc { encrypt_with(SecureRandom.bytes(12), plaintext, aad) }
-
     def decrypt(plaintext, aad)
       ciphertext, tag = encrypt_with(@nonce, plaintext, aad)
+      proc { decrypt_with(@nonce, tag, ciphertext, aad) }
+    end
+
+    # OpenSSL cannot read part of a String, so the ciphertext is copied out. Clearing the copy spares it
+    # the garbage collector.
+    def round_trip_into(plaintext, aad)
+      sealed, opened = Array.new(2) { String.new }
       proc do
-        @decryptor.iv = @nonce
-        @decryptor.auth_tag = tag
-        finish(@decryptor, ciphertext, aad)
+        @encryptor.iv = nonce = Random.urandom(12)
+        finish(@encryptor, plaintext, aad, sealed).prepend(nonce) << @encryptor.auth_tag
+        ciphertext = sealed.byteslice(12, sealed.bytesize - 28)
+        decrypt_with(sealed.byteslice(0, 12), sealed.byteslice(-16, 16), ciphertext, aad, opened)
+        ciphertext.clear
+        opened
       end
     end
-    alias open decrypt
 
     private
 
@@ -150,9 +181,28 @@ module Rivals
       [finish(@encryptor, plaintext, aad), @encryptor.auth_tag]
     end
 
-    def finish(context, input, aad)
+    def decrypt_with(nonce, tag, ciphertext, aad, output = nil)
+      @decryptor.iv = nonce
+      @decryptor.auth_tag = tag
+      finish(@decryptor, ciphertext, aad, output)
+    end
+
+    # Joining the parts once, from a reused String, is quicker than appending or prepending them. The
+    # ciphertext goes last, because Ruby slices the end of a String without a copy.
+    def seal_with(plaintext, aad)
+      @encryptor.iv = nonce = Random.urandom(12)
+      finish(@encryptor, plaintext, aad, @scratch)
+      "#{nonce}#{@encryptor.auth_tag}#{@scratch}"
+    end
+
+    def open_with(sealed, aad)
+      ciphertext = sealed.byteslice(28, sealed.bytesize)
+      decrypt_with(sealed.byteslice(0, 12), sealed.byteslice(12, 16), ciphertext, aad)
+    end
+
+    def finish(context, input, aad, output = nil)
       context.auth_data = aad unless aad.empty?
-      output = context.update(input)
+      output = context.update(input, output)
       context.final
       output
     end

@@ -43,5 +43,7 @@ end
   "Handshake and 1,000 × 1 KiB" => [1000, 1 << 10],
   "Handshake and 1,000 × 64 KiB" => [1000, 64 << 10] }.each do |row, (count, size)|
   timers = rivals.transform_values { _1.timer("connection", size, count) }
+  unencrypted = timers["NULL, unencrypted"]
+  timers["Floor: NULL plus X25519"] = ZmqRivals.floor(unencrypted) if unencrypted && count.zero?
   Harness.record("#{title} connection, both ends, over a UNIX socket", timers, row:)
 end

@@ -134,6 +134,14 @@ module ZmqRivals
     end
   end
 
+  # What no BLAKE3ZMQ handshake can do without: an unencrypted one, two new keys and six agreements.
+  def self.floor(unencrypted)
+    keys = OMQ::Blake3ZMQ::Crypto::PrivateKey
+    peer = keys.generate.public_key
+    x25519 = Harness.timer { 2.times { keys.generate.then { |key| 3.times { key.diffie_hellman(peer) } } } }
+    ->(count) { unencrypted.call(count) + x25519.call(count) }
+  end
+
   # The cipher under CurveZMQ, with no framing.
   class Box < Rival
     def frame(body)

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 9;
-const ROUND_TIME: Duration = Duration::from_millis(15);
+const ROUNDS: usize = 7;
+const ROUND_TIME: Duration = Duration::from_millis(10);
 
 /// Seconds per call of each contender. They take turns, and each keeps its best round.
 pub fn race_all(contenders: &[&dyn Fn()]) -> Vec<f64> {

@@ -1,5 +1,6 @@
-//! The benchmarks of the Rust crate. Arguments choose among `peer` and `sweep`.
+//! The benchmarks of the Rust crate. Arguments choose among `peer`, `aegis` and `sweep`.
 
+mod aegis;
 mod harness;
 mod peer;
 mod sweep;
@@ -22,6 +23,9 @@ fn main() -> Result<()> {
     harness::note(&format!("The `{backend}` backend on {cores} threads; `chacha20-blake3` 0.10."));
     if chosen("peer") {
         peer::run(cores)?;
+    }
+    if chosen("aegis") {
+        aegis::run()?;
     }
     if chosen("sweep") {
         sweep::run(cores)?;
