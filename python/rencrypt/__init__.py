@@ -22,7 +22,7 @@ class Cipher(enum.Enum):
     """An algorithm.
 
     Every block has a random nonce, so with AES256GCM, AES128GCM or ChaCha20Poly1305 one key must
-    encrypt at most 2**32 blocks.
+    encrypt at most 2**32 blocks, and with AEGIS128X4 at most 2**48.
     """
 
     AES256GCM = "aes-256-gcm"
@@ -30,6 +30,9 @@ class Cipher(enum.Enum):
     AES256GCMSIV = "aes-256-gcm-siv"
     ChaCha20Poly1305 = "chacha20-poly1305"
     ChaCha20Blake3 = "chacha20-blake3"
+    AEGIS256X4 = "aegis-256x4"
+    AEGIS128X4 = "aegis-128x4"
+    AEGIS256 = "aegis-256"
 
     def generate_key(self) -> bytes:
         """Return a key from the operating system's random generator."""

@@ -4,7 +4,7 @@ import pytest
 
 import chacha20blake3
 from rencrypt import Cipher, DecryptionError, REncrypt
-from support import SIZES, flipped, noise
+from support import ALGORITHMS, SIZES, flipped, noise
 
 
 @pytest.fixture(params=Cipher)
@@ -17,8 +17,13 @@ def enc(kind):
     return REncrypt(kind, noise(kind.key_len()))
 
 
+def test_there_is_a_cipher_for_each_algorithm_but_xchacha20_poly1305():
+    assert {kind.value for kind in Cipher} == {*ALGORITHMS} - {"xchacha20-poly1305"}
+
+
 def test_sizes(kind, enc):
-    overhead = 56 if kind is Cipher.ChaCha20Blake3 else 28
+    longer = {"ChaCha20Blake3": 56, "AEGIS256X4": 64, "AEGIS128X4": 48, "AEGIS256": 64}
+    overhead = longer.get(kind.name, 28)
     assert len(kind.generate_key()) == kind.key_len() == enc.key_len()
     assert kind.overhead() == enc.overhead() == overhead
     assert enc.create_buf(100) == (100, 100 + overhead, bytearray(100 + overhead))

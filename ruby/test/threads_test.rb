@@ -106,11 +106,4 @@ class ThreadsTest < TestCase
   private
 
   def in_threads(&) = Array.new(8) { Thread.new(&) }.map(&:value)
-
-  # Locks `string` and yields a buffer that writes to its bytes, as a blocked `IO#read` would.
-  def with_buffer(string, &)
-    return IO::Buffer.for(string, &) if RUBY_VERSION >= "3.2"
-
-    IO::Buffer.for(string).tap(&).free
-  end
 end

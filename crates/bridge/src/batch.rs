@@ -4,7 +4,7 @@
 //! slices.
 
 use chacha20blake3::internal::has_room;
-use chacha20blake3::{Error, Item, Result};
+use chacha20blake3::{Algorithm, Error, Item, Result};
 
 use crate::failure::Failure;
 use crate::sealer::Sealer;
@@ -13,7 +13,7 @@ use crate::sealer::Sealer;
 /// larger one changes how glibc treats the whole process.
 pub const MAX_MESSAGES: usize = 1024;
 
-/// About a millisecond of work, as a number of bytes.
+/// About a millisecond of work, as a number of bytes of ChaCha20-BLAKE3.
 const MAX_COST: usize = 2 << 20;
 
 /// More than the core allocates for a slice.
@@ -23,32 +23,36 @@ const WORKING_MEMORY: usize = 2 << 20;
 const FIXED_COST: usize = 64;
 
 /// The size of a slice that is being put together.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Slice {
     messages: usize,
+    /// In bytes of a message, of which `speed` take as long as one byte of ChaCha20-BLAKE3.
     cost: usize,
+    speed: usize,
 }
 
 impl Slice {
     /// Adds a message, and says whether it fits. If even the first does not, it is best done alone.
     #[inline]
     pub fn admits(&mut self, len: usize, aad_len: usize) -> bool {
-        let cost = self.cost + FIXED_COST + len + aad_len;
-        let fits = self.messages < MAX_MESSAGES && cost < MAX_COST;
+        // Associated data counts in full, since a `Keyring` copies all that a slice has.
+        let cost =
+            (FIXED_COST + aad_len).saturating_mul(self.speed).saturating_add(self.cost + len);
+        let fits = self.messages < MAX_MESSAGES && cost < MAX_COST * self.speed;
         if fits || self.messages == 0 {
-            *self = Self { messages: self.messages + 1, cost };
+            *self = Self { messages: self.messages + 1, cost, ..*self };
         }
         fits
     }
 
-    /// The work that it takes, as a number of bytes.
+    /// The work that it takes, as a number of bytes of ChaCha20-BLAKE3.
     pub fn cost(self) -> usize {
-        self.cost
+        self.cost / self.speed
     }
 
     /// Whether it takes no more than about a millisecond.
     pub fn is_short(self) -> bool {
-        self.cost < MAX_COST
+        self.cost() < MAX_COST
     }
 }
 
@@ -62,6 +66,19 @@ pub enum Batch<'k> {
 }
 
 impl Batch<'_> {
+    /// The algorithm of all its messages.
+    #[inline]
+    pub fn algorithm(self) -> Algorithm {
+        let (Self::Seal(keys) | Self::Open(keys)) = self;
+        keys.algorithm()
+    }
+
+    /// A slice without messages.
+    #[inline]
+    pub fn slice(self) -> Slice {
+        Slice { messages: 0, cost: 0, speed: self.algorithm().relative_speed() }
+    }
+
     /// Checks the arguments: how many messages there are, the length of `aad`, and how many `aads`.
     pub fn check(
         self,

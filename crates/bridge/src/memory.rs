@@ -57,7 +57,7 @@ impl<'a> Writable<'a> {
     /// # Safety
     ///
     /// The memory stays writable during `'a`, and no slice points into it. Neither does a `Source`,
-    /// except the one that is given to [`transfer`](Self::transfer).
+    /// except the one that is given to [`transfer`](Self::transfer) or [`apart`](Self::apart).
     #[inline]
     pub unsafe fn new(memory: Shared<'a>) -> Self {
         Self(memory)
@@ -80,6 +80,17 @@ impl<'a> Writable<'a> {
         }
     }
 
+    /// Its first `len` bytes, for the core to write. They may share no byte with `input`.
+    #[inline]
+    pub fn apart(self, input: Source<'_>, len: usize) -> Result<Room<'a>, Failure> {
+        let start = self.0.start;
+        let room = self.room().first(len)?;
+        match overlaps(input, start, len) {
+            true => Err(Failure::Argument("the output overlaps the input: they must be apart")),
+            false => Ok(room),
+        }
+    }
+
     /// Pairs the first `len` bytes of `input` with our own, followed by room for a `trailer`.
     ///
     /// `input` may start where we do. Otherwise it may share no byte with what will be written.
@@ -94,10 +105,7 @@ impl<'a> Writable<'a> {
         let (text, input_trailer) = input.split_at(len).ok_or(short)?;
         let start = self.0.start;
         let mut output = self.room().first(len + trailer)?;
-        let overlaps = |part: Source<'_>| {
-            let from = part.as_ptr().addr();
-            from.max(start.addr()) < (from + part.len()).min(start.addr() + len + trailer)
-        };
+        let overlaps = |part| overlaps(part, start, len + trailer);
         let in_place = text.as_ptr() == start;
         if (!in_place && overlaps(text)) || overlaps(input_trailer) {
             return Err(Failure::Argument(
@@ -112,6 +120,12 @@ impl<'a> Writable<'a> {
         };
         Ok(Transfer { text, input_trailer, output_trailer: output })
     }
+}
+
+#[inline]
+fn overlaps(input: Source<'_>, start: *mut u8, len: usize) -> bool {
+    let from = input.as_ptr().addr();
+    from.max(start.addr()) < (from + input.len()).min(start.addr() + len)
 }
 
 /// More than any algorithm's tag and nonce take together.
@@ -162,7 +176,7 @@ impl Deref for Stable<'_> {
     }
 }
 
-/// Room in a string that the interpreter has just allocated.
+/// Room in a string that the interpreter has just allocated, or whose bytes no longer matter.
 ///
 /// # Safety
 ///

@@ -1,6 +1,6 @@
 //! What `Cipher` and `Keyring` have in common.
 
-use chacha20blake3::{Cipher, Decryption, Item, Keyring, Result, Room, Source};
+use chacha20blake3::{Algorithm, Cipher, Decryption, Item, Keyring, Result, Room, Source};
 
 /// A [`Cipher`] or a [`Keyring`], so that a binding has each of their calls once.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,12 @@ macro_rules! either {
 }
 
 impl<'k> Sealer<'k> {
+    /// The algorithm of all its keys.
+    #[inline]
+    pub fn algorithm(self) -> Algorithm {
+        either!(self.algorithm())
+    }
+
     /// The length of the sealed message for a plaintext of `len` bytes.
     #[inline]
     pub fn sealed_len(self, len: usize) -> usize {

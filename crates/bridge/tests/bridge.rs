@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use bridge::batch::{Batch, MAX_MESSAGES, Slice};
+use bridge::batch::{Batch, MAX_MESSAGES};
 use bridge::file::{Goal, Reader, Writer, line_len};
 use bridge::{STACK_NEEDED, Sealer};
 use chacha20blake3::file::{Existing, FileJob, Lock, Task, Unlock, WriterState};
@@ -94,9 +94,21 @@ fn a_separator_is_found_across_pieces() {
 }
 
 #[test]
+fn a_faster_algorithm_has_more_text_in_a_slice_but_no_more_aad() {
+    for algorithm in [Algorithm::ChaCha20Blake3, Algorithm::Aegis256X4] {
+        let cipher = Cipher::with_algorithm(algorithm, KEY).unwrap();
+        let count = |len, aad_len| {
+            let mut slice = Batch::Seal(Sealer::Cipher(&cipher)).slice();
+            (0..).take_while(|_| slice.admits(len, aad_len)).count()
+        };
+        assert_eq!(count(0, 0), MAX_MESSAGES);
+        assert_eq!(count(1 << 20, 0), 2 * algorithm.relative_speed() - 1);
+        assert_eq!(count(0, 1 << 20), 1);
+    }
+}
+
+#[test]
 fn a_later_slice_reports_the_index_in_the_whole_batch() {
-    let mut slice = Slice::default();
-    assert_eq!((0..).take_while(|_| slice.admits(0, 0)).count(), MAX_MESSAGES);
     let (cipher, mut out) = (Cipher::new(KEY).unwrap(), [1; 4]);
     let items = &mut [Item { input: (&[0; 60]).into(), aad: b"", output: (&mut out).into() }];
     let error = Batch::Open(Sealer::Cipher(&cipher)).run(5000, items).unwrap_err();
@@ -109,7 +121,7 @@ fn no_call_needs_more_stack_than_is_reserved() {
     let work = || {
         let (text, directory) = (vec![1; 3 << 20], tempfile::tempdir().unwrap());
         for (&algorithm, backend) in
-            Algorithm::ALL.iter().flat_map(|a| Backend::available().map(move |b| (a, b)))
+            Algorithm::ALL.iter().flat_map(|a| Backend::in_every_shape().map(move |b| (a, b)))
         {
             let cipher = Cipher::with_algorithm(algorithm, &KEY[..algorithm.key_size()])
                 .unwrap()

@@ -36,7 +36,9 @@ impl Blocks {
         let len = plaintext.len();
         let Transfer { text, output_trailer, .. } =
             out.transfer(plaintext, len, self.overhead()).map_err(call::failure)?;
-        call::run(py, len + aad.len(), || self.blocks.encrypt(text, output_trailer, aad))?;
+        call::run_cipher(py, self.blocks.0.algorithm(), len + aad.len(), || {
+            self.blocks.encrypt(text, output_trailer, aad)
+        })?;
         Ok(len + self.overhead())
     }
 
@@ -51,7 +53,9 @@ impl Blocks {
         let len = self.blocks.plaintext_len(block.len()).map_err(call::exception)?;
         let Transfer { text, input_trailer, .. } =
             out.transfer(block, len, 0).map_err(call::failure)?;
-        call::run(py, len + aad.len(), || self.blocks.decrypt(text, input_trailer, aad))?;
+        call::run_cipher(py, self.blocks.0.algorithm(), len + aad.len(), || {
+            self.blocks.decrypt(text, input_trailer, aad)
+        })?;
         Ok(len)
     }
 }
@@ -168,10 +172,16 @@ impl Blocks {
         aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (plaintext, aad) = (plaintext.source(), bind(&aad, block_index)?);
-        new_bytes(py, plaintext.len() + self.overhead(), &aad, |mut block| {
-            let text = Buffer::new(plaintext, block.take(plaintext.len()))?;
-            self.blocks.encrypt(text, block, &aad).map(|()| plaintext.len() + self.overhead())
-        })
+        new_bytes(
+            py,
+            self.blocks.0.algorithm(),
+            plaintext.len() + self.overhead(),
+            &aad,
+            |mut block| {
+                let text = Buffer::new(plaintext, block.take(plaintext.len()))?;
+                self.blocks.encrypt(text, block, &aad).map(|()| plaintext.len() + self.overhead())
+            },
+        )
     }
 
     /// Return a block's plaintext, or raise DecryptionError.
@@ -186,7 +196,7 @@ impl Blocks {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (block, aad) = (ciphertext.source(), bind(&aad, block_index)?);
         let len = self.blocks.plaintext_len(block.len()).map_err(call::exception)?;
-        new_bytes(py, len, &aad, |out| {
+        new_bytes(py, self.blocks.0.algorithm(), len, &aad, |out| {
             let (text, trailer) = block.split_at(len).ok_or(Error::Decryption)?;
             self.blocks.decrypt(Buffer::new(text, out)?, trailer, &aad)?;
             Ok(len)

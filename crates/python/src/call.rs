@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use bridge::Failure;
 use chacha20blake3::file::FileError;
-use chacha20blake3::{Error, ErrorKind, Result};
+use chacha20blake3::{Algorithm, Error, ErrorKind, Result};
 use pyo3::exceptions::{
     PyException, PyMemoryError, PyOSError, PyRuntimeError, PyTypeError, PyValueError,
 };
@@ -18,7 +18,8 @@ pyo3::create_exception!(
     "The message or file is not authentic. In a batch, `index` is the first bad message."
 );
 
-/// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk.
+/// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk. This
+/// is in bytes of ChaCha20-BLAKE3.
 pub(crate) const DETACH_FROM: usize = 64 << 10;
 
 /// Does `work` on `size` bytes, letting other threads run if that takes long.
@@ -28,7 +29,18 @@ pub(crate) fn run<T: Send>(
     size: usize,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    if size < DETACH_FROM { quick(work) } else { slow(py, work) }
+    run_cipher(py, Algorithm::ChaCha20Blake3, size, work)
+}
+
+/// Like [`run`], for work at the speed of `algorithm`.
+#[inline]
+pub(crate) fn run_cipher<T: Send>(
+    py: Python<'_>,
+    algorithm: Algorithm,
+    size: usize,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    if bridge::lasts(algorithm, size, DETACH_FROM) { slow(py, work) } else { quick(work) }
 }
 
 /// Does `work` that takes long or may block, while other threads run.

@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyList};
 
 use crate::call;
 use crate::convert::Named;
-use crate::interpreter::{Fixed, Input, Output, new_bytes, new_bytes_with};
+use crate::interpreter::{Fixed, Input, Output, copy_to_bytes, new_bytes, new_bytes_with};
 use crate::sealing::{self, Many};
 
 /// A key, ready to encrypt and decrypt. Threads can share it.
@@ -54,6 +54,12 @@ impl Cipher {
         self.0.tag_size()
     }
 
+    /// How much longer a sealed message is than its plaintext, in bytes.
+    #[getter]
+    fn overhead(&self) -> usize {
+        self.0.overhead()
+    }
+
     /// Encrypt under a fresh random nonce, and return `nonce + ciphertext + tag`.
     ///
     /// Raises ValueError for AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only
@@ -79,6 +85,37 @@ impl Cipher {
         aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::open(py, Sealer::Cipher(&self.0), sealed, aad)
+    }
+
+    /// Like `seal`, but write to the start of `out` and return the length written.
+    ///
+    /// That is `overhead` bytes more than the plaintext, with which it may share no memory.
+    #[pyo3(signature = (plaintext, out, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, plaintext, out, aad=b'')")]
+    fn seal_into(
+        &self,
+        py: Python<'_>,
+        plaintext: Input<'_>,
+        out: Output,
+        aad: Fixed<'_>,
+    ) -> PyResult<usize> {
+        sealing::seal_into(py, Sealer::Cipher(&self.0), plaintext, out, aad)
+    }
+
+    /// Like `open`, but write to the start of `out` and return the length written.
+    ///
+    /// That is `overhead` bytes less than `sealed`, with which it may share no memory. If the
+    /// message is not authentic, none of its plaintext is left in `out`.
+    #[pyo3(signature = (sealed, out, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, sealed, out, aad=b'')")]
+    fn open_into(
+        &self,
+        py: Python<'_>,
+        sealed: Input<'_>,
+        out: Output,
+        aad: Fixed<'_>,
+    ) -> PyResult<usize> {
+        sealing::open_into(py, Sealer::Cipher(&self.0), sealed, out, aad)
     }
 
     /// Return a list with `seal` of each plaintext. On short messages it is far faster than a loop.
@@ -119,7 +156,9 @@ impl Cipher {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
         let len = plaintext.len() + self.tag_size();
-        new_bytes(py, len, aad, |out| self.0.encrypt_into(nonce, plaintext, aad, out))
+        new_bytes(py, self.0.algorithm(), len, aad, |out| {
+            self.0.encrypt_into(nonce, plaintext, aad, out)
+        })
     }
 
     /// Return the plaintext of a result of `encrypt`, or raise DecryptionError.
@@ -134,7 +173,9 @@ impl Cipher {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, message, aad) = (&*nonce, ciphertext.source(), &*aad);
         let len = message.len().saturating_sub(self.tag_size());
-        new_bytes(py, len, aad, |out| self.0.decrypt_into(nonce, message, aad, out))
+        new_bytes(py, self.0.algorithm(), len, aad, |out| {
+            self.0.decrypt_into(nonce, message, aad, out)
+        })
     }
 
     /// Like `encrypt`, but return `(ciphertext, tag)`.
@@ -148,10 +189,11 @@ impl Cipher {
         aad: Fixed<'_>,
     ) -> PyResult<(Bound<'py, PyBytes>, Bound<'py, PyBytes>)> {
         let (nonce, plaintext, aad) = (&*nonce, plaintext.source(), &*aad);
-        let (ciphertext, tag) = new_bytes_with(py, plaintext.len(), aad, |out| {
-            self.0.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
-        })?;
-        Ok((ciphertext, PyBytes::new(py, &tag)))
+        let (ciphertext, tag) =
+            new_bytes_with(py, self.0.algorithm(), plaintext.len(), aad, |out| {
+                self.0.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
+            })?;
+        Ok((ciphertext, copy_to_bytes(py, &tag)?))
     }
 
     /// Return the plaintext of a result of `encrypt_detached`, or raise DecryptionError.
@@ -166,7 +208,7 @@ impl Cipher {
         aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (nonce, ciphertext, tag, aad) = (&*nonce, ciphertext.source(), &*tag, &*aad);
-        new_bytes(py, ciphertext.len(), aad, |out| {
+        new_bytes(py, self.0.algorithm(), ciphertext.len(), aad, |out| {
             self.0
                 .decrypt_detached(nonce, Buffer::new(ciphertext, out)?, tag, aad)
                 .map(|()| ciphertext.len())
@@ -189,7 +231,7 @@ impl Cipher {
         let (nonce, data, aad) = (&*nonce, data.source(), &*aad);
         let Transfer { text, mut output_trailer, .. } =
             out.memory().transfer(data, data.len(), self.tag_size()).map_err(call::failure)?;
-        call::run(py, data.len() + aad.len(), || {
+        call::run_cipher(py, self.0.algorithm(), data.len() + aad.len(), || {
             output_trailer.push(&self.0.encrypt_detached(nonce, text, aad)?);
             Ok(data.len() + self.tag_size())
         })
@@ -215,7 +257,7 @@ impl Cipher {
         };
         let Transfer { text, input_trailer, .. } =
             out.memory().transfer(data, len, 0).map_err(call::failure)?;
-        call::run(py, len + aad.len(), || {
+        call::run_cipher(py, self.0.algorithm(), len + aad.len(), || {
             let space = &mut [0; MAX_TRAILER];
             self.0
                 .decrypt_detached(nonce, text, trailer_in(input_trailer, space), aad)

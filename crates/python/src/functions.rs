@@ -6,14 +6,14 @@ use pyo3::types::{PyBytes, PyString};
 
 use crate::call;
 use crate::convert::{Int, Named};
-use crate::interpreter::Fixed;
+use crate::interpreter::{Fixed, copy_to_bytes};
 
 /// Return a key from the operating system's random generator.
 #[pyfunction]
 #[pyo3(signature = (*, algorithm = Named::default()))]
 #[pyo3(text_signature = "(*, algorithm='chacha20-blake3')")]
 pub(crate) fn generate_key(py: Python<'_>, algorithm: Named) -> PyResult<Bound<'_, PyBytes>> {
-    Ok(PyBytes::new(py, &call::quick(|| algorithm.0.generate_key())?))
+    copy_to_bytes(py, &call::quick(|| algorithm.0.generate_key())?)
 }
 
 /// Return a nonce from the operating system's random generator.
@@ -21,7 +21,7 @@ pub(crate) fn generate_key(py: Python<'_>, algorithm: Named) -> PyResult<Bound<'
 #[pyo3(signature = (*, algorithm = Named::default()))]
 #[pyo3(text_signature = "(*, algorithm='chacha20-blake3')")]
 pub(crate) fn generate_nonce(py: Python<'_>, algorithm: Named) -> PyResult<Bound<'_, PyBytes>> {
-    Ok(PyBytes::new(py, &call::quick(|| algorithm.0.generate_nonce())?))
+    copy_to_bytes(py, &call::quick(|| algorithm.0.generate_nonce())?)
 }
 
 /// Return a random `(key, nonce)`.
@@ -51,7 +51,7 @@ pub(crate) fn derive_key<'py>(
     let (material, length) = (&*material, length.get("length")?);
     let key =
         call::run(py, material.len(), || chacha20blake3::derive_key(context, material, length))?;
-    Ok(PyBytes::new(py, &key))
+    copy_to_bytes(py, &key)
 }
 
 /// Return a key of 16 or 32 bytes as one line of text with a checksum. It is as secret as the key.
@@ -63,7 +63,7 @@ pub(crate) fn encode_key<'py>(py: Python<'py>, key: Fixed<'_>) -> PyResult<Bound
 /// Undo `encode_key`. Raises ValueError if the text is mistyped or is no key.
 #[pyfunction]
 pub(crate) fn decode_key<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyBytes>> {
-    Ok(PyBytes::new(py, &call::quick(|| chacha20blake3::decode_key(text))?))
+    copy_to_bytes(py, &call::quick(|| chacha20blake3::decode_key(text))?)
 }
 
 /// Return the instruction set in use: "avx512", "avx2", "neon" or "portable".

@@ -1,12 +1,12 @@
 //! `chacha20blake3.hazmat`.
 
-use chacha20blake3::{Buffer, Room, hazmat};
+use chacha20blake3::{Algorithm, Buffer, Room, hazmat};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call;
 use crate::convert::Int;
-use crate::interpreter::{Fixed, Input, new_bytes_with};
+use crate::interpreter::{Fixed, Input, copy_to_bytes, new_bytes_with};
 
 /// XOR `data` with the ChaCha20 keystream from block `counter` on. Nothing is authenticated.
 ///
@@ -24,7 +24,7 @@ pub(crate) fn chacha20<'py>(
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (key, nonce, data, counter) = (&*key, &*nonce, data.source(), counter.get("counter")?);
     let fill = |out: Room<'_>| hazmat::chacha20(key, nonce, counter, Buffer::new(data, out)?);
-    Ok(new_bytes_with(py, data.len(), &[], fill)?.0)
+    Ok(new_bytes_with(py, Algorithm::ChaCha20Blake3, data.len(), &[], fill)?.0)
 }
 
 /// Return the 16-byte Poly1305 tag of `data`. A key must authenticate only one message.
@@ -37,5 +37,5 @@ pub(crate) fn poly1305<'py>(
     data: Fixed<'_>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (key, data) = (&*key, &*data);
-    Ok(PyBytes::new(py, &call::run(py, data.len(), || hazmat::poly1305(key, data))?))
+    copy_to_bytes(py, &call::run(py, data.len(), || hazmat::poly1305(key, data))?)
 }

@@ -6,11 +6,11 @@ use std::ops::Deref;
 use std::{mem, ptr, slice, thread};
 
 use bridge::memory::{Shared, Stable, Writable, unwritten};
-use chacha20blake3::{Result, Room, Source};
+use chacha20blake3::{Algorithm, Result, Room, Source};
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyList, PyString};
 
 use crate::call;
 
@@ -160,7 +160,7 @@ impl Output {
     #[inline]
     pub(crate) fn memory(&mut self) -> Writable<'_> {
         // SAFETY: the export is writable, so it is not a `bytes`, and we make slices of nothing else.
-        // A call has at most one `Input`, and gives it to `transfer`.
+        // A call has at most one `Input`, and gives it to `transfer` or `apart`.
         unsafe { Writable::new(self.0.memory()) }
     }
 }
@@ -172,33 +172,35 @@ impl Output {
 #[inline]
 pub(crate) fn new_bytes_with<'py, R: Send>(
     py: Python<'py>,
+    algorithm: Algorithm,
     len: usize,
     aad: &[u8],
     fill: impl FnOnce(Room<'_>) -> Result<R> + Send,
 ) -> PyResult<(Bound<'py, PyBytes>, R)> {
     // SAFETY: `out` is gone before `bytes` is returned or, if `fill` fails, freed unseen.
     let (bytes, out) = unsafe { unwritten_bytes(py, len) }?;
-    Ok((bytes, call::run(py, len + aad.len(), || fill(out))?))
+    Ok((bytes, call::run_cipher(py, algorithm, len + aad.len(), || fill(out))?))
 }
 
 /// Like [`new_bytes_with`], for a `fill` that returns how much it wrote.
 #[inline]
 pub(crate) fn new_bytes<'py>(
     py: Python<'py>,
+    algorithm: Algorithm,
     len: usize,
     aad: &[u8],
     fill: impl FnOnce(Room<'_>) -> Result<usize> + Send,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let whole = |out: Room<'_>| fill(out).map(|written| assert_eq!(written, len));
-    Ok(new_bytes_with(py, len, aad, whole)?.0)
+    Ok(new_bytes_with(py, algorithm, len, aad, whole)?.0)
 }
 
-/// New `bytes` with these lengths. `fill` is bound as for [`new_bytes_with`].
+/// A list of new `bytes` with these lengths. `fill` is bound as for [`new_bytes_with`].
 pub(crate) fn many_new_bytes<'py>(
     py: Python<'py>,
     lens: impl ExactSizeIterator<Item = usize>,
     fill: impl FnOnce(Vec<Room<'_>>) -> PyResult<()>,
-) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+) -> PyResult<Bound<'py, PyList>> {
     let (mut all, mut outs) = (call::with_capacity(lens.len())?, call::with_capacity(lens.len())?);
     for len in lens {
         // SAFETY: `out` is gone before `all` is returned or, if `fill` fails, freed unseen.
@@ -206,7 +208,24 @@ pub(crate) fn many_new_bytes<'py>(
         all.push(bytes);
         outs.push(out);
     }
-    fill(outs).map(|()| all)
+    fill(outs)?;
+    new_list(py, all)
+}
+
+/// `PyList::new`, but a lack of memory is an exception and not a panic.
+pub(crate) fn new_list<'py>(
+    py: Python<'py>,
+    items: Vec<Bound<'py, PyBytes>>,
+) -> PyResult<Bound<'py, PyList>> {
+    // SAFETY: the result is a new list or null. Each of its places takes over one reference, which
+    // cannot fail, before any Python code runs.
+    unsafe {
+        let list = Bound::from_owned_ptr_or_err(py, ffi::PyList_New(items.len() as isize))?;
+        for (index, item) in items.into_iter().enumerate() {
+            ffi::PyList_SetItem(list.as_ptr(), index as isize, item.into_ptr());
+        }
+        Ok(list.cast_into_unchecked())
+    }
 }
 
 /// # Safety
@@ -256,7 +275,10 @@ pub(crate) fn convert_by<'py>(
         }
     }
     type Object = *mut ffi::PyObject;
-    let arguments = PyTuple::new(function.py(), [argument])?;
+    // SAFETY: the argument is alive, and the result is a new tuple or null.
+    let arguments = unsafe {
+        Bound::from_owned_ptr_or_err(function.py(), ffi::PyTuple_Pack(1, argument.as_ptr()))
+    }?;
     // SAFETY: the two types differ only in allowing for unwinding. Both objects are alive, and the
     // result is a new reference or null.
     unsafe {

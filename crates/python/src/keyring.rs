@@ -6,7 +6,7 @@ use pyo3::types::{PyBytes, PyDict, PyList, PyMapping};
 
 use crate::call;
 use crate::convert::{Int, Named};
-use crate::interpreter::{Fixed, Input, convert_by};
+use crate::interpreter::{Fixed, Input, Output, convert_by};
 use crate::sealing::{self, Many};
 
 /// Several keys under numbers, so that one can replace another without downtime.
@@ -54,6 +54,12 @@ impl Keyring {
         self.0.ids().collect()
     }
 
+    /// How much longer a sealed message is than its plaintext, in bytes.
+    #[getter]
+    fn overhead(&self) -> usize {
+        self.0.overhead()
+    }
+
     /// Encrypt under the current key and a fresh random nonce. The result starts with the key's id.
     #[pyo3(signature = (plaintext, aad = Fixed::EMPTY))]
     #[pyo3(text_signature = "($self, plaintext, aad=b'')")]
@@ -78,6 +84,32 @@ impl Keyring {
         aad: Fixed<'_>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         sealing::open(py, Sealer::Keyring(&self.0), sealed, aad)
+    }
+
+    /// Like `Cipher.seal_into`, under the current key.
+    #[pyo3(signature = (plaintext, out, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, plaintext, out, aad=b'')")]
+    fn seal_into(
+        &self,
+        py: Python<'_>,
+        plaintext: Input<'_>,
+        out: Output,
+        aad: Fixed<'_>,
+    ) -> PyResult<usize> {
+        sealing::seal_into(py, Sealer::Keyring(&self.0), plaintext, out, aad)
+    }
+
+    /// Like `Cipher.open_into`, under whichever key sealed the message.
+    #[pyo3(signature = (sealed, out, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, sealed, out, aad=b'')")]
+    fn open_into(
+        &self,
+        py: Python<'_>,
+        sealed: Input<'_>,
+        out: Output,
+        aad: Fixed<'_>,
+    ) -> PyResult<usize> {
+        sealing::open_into(py, Sealer::Keyring(&self.0), sealed, out, aad)
     }
 
     /// Like `Cipher.seal_many`, under the current key.

@@ -1,4 +1,4 @@
-//! `seal`, `open`, `seal_many` and `open_many`, for `Cipher` and `Keyring` alike.
+//! `seal` and `open`, into new `bytes`, into a buffer or in batches, for `Cipher` and `Keyring` alike.
 
 use std::time::Instant;
 
@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyTuple};
 
 use crate::call;
-use crate::interpreter::{Fixed, Input, convert_by, many_new_bytes, new_bytes};
+use crate::interpreter::{Fixed, Input, Output, convert_by, many_new_bytes, new_bytes, new_list};
 
 #[inline]
 pub(crate) fn seal<'py>(
@@ -19,7 +19,8 @@ pub(crate) fn seal<'py>(
     aad: Fixed<'_>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (plaintext, aad) = (plaintext.source(), &*aad);
-    new_bytes(py, keys.sealed_len(plaintext.len()), aad, |out| keys.seal_into(plaintext, aad, out))
+    let len = keys.sealed_len(plaintext.len());
+    new_bytes(py, keys.algorithm(), len, aad, |out| keys.seal_into(plaintext, aad, out))
 }
 
 #[inline]
@@ -31,7 +32,35 @@ pub(crate) fn open<'py>(
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (sealed, aad) = (sealed.source(), &*aad);
     let len = keys.opened_len(sealed.len());
-    new_bytes(py, len, aad, |out| keys.open_into(sealed, aad, out))
+    new_bytes(py, keys.algorithm(), len, aad, |out| keys.open_into(sealed, aad, out))
+}
+
+#[inline]
+pub(crate) fn seal_into(
+    py: Python<'_>,
+    keys: Sealer<'_>,
+    plaintext: Input<'_>,
+    mut out: Output,
+    aad: Fixed<'_>,
+) -> PyResult<usize> {
+    let (plaintext, aad) = (plaintext.source(), &*aad);
+    let len = keys.sealed_len(plaintext.len());
+    let out = out.memory().apart(plaintext, len).map_err(call::failure)?;
+    call::run_cipher(py, keys.algorithm(), len + aad.len(), || keys.seal_into(plaintext, aad, out))
+}
+
+#[inline]
+pub(crate) fn open_into(
+    py: Python<'_>,
+    keys: Sealer<'_>,
+    sealed: Input<'_>,
+    mut out: Output,
+    aad: Fixed<'_>,
+) -> PyResult<usize> {
+    let (sealed, aad) = (sealed.source(), &*aad);
+    let len = keys.opened_len(sealed.len());
+    let out = out.memory().apart(sealed, len).map_err(call::failure)?;
+    call::run_cipher(py, keys.algorithm(), len + aad.len(), || keys.open_into(sealed, aad, out))
 }
 
 /// The arguments of a batch.
@@ -56,14 +85,14 @@ impl<'py> Many<'_, 'py> {
         let aad_count = aads.as_ref().map(|aads| aads.len());
         batch.check(messages.len(), self.aad.len(), aad_count).map_err(call::failure)?;
 
-        let (results, mut keep_gil_until) = (PyList::empty(py), None);
+        let (results, mut keep_gil_until) = (new_list(py, Vec::new())?, None);
         let capacity = messages.len().min(batch::MAX_MESSAGES);
         let (mut inputs, mut own_aads) = (call::with_capacity(capacity)?, Vec::new());
         if aads.is_some() {
             own_aads = call::with_capacity(capacity)?;
         }
         while results.len() < messages.len() {
-            let (first, mut slice) = (results.len(), batch::Slice::default());
+            let (first, mut slice) = (results.len(), batch.slice());
             inputs.clear();
             own_aads.clear();
             for index in first..messages.len() {
@@ -94,7 +123,6 @@ impl<'py> Many<'_, 'py> {
                 ));
                 run_slice(py, slice, &mut keep_gil_until, || batch.run(first, &mut items))
             })?;
-            let done = PyList::new(py, done)?;
             if done.len() == messages.len() {
                 return Ok(done);
             }

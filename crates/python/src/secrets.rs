@@ -6,7 +6,7 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
 use crate::call;
 use crate::convert::{FilePath, Named};
-use crate::interpreter::Fixed;
+use crate::interpreter::{Fixed, copy_to_bytes};
 
 /// Write `key` as text to a new file that only its owner can read. An existing file is an error.
 #[pyfunction]
@@ -18,7 +18,7 @@ pub(crate) fn save_key(py: Python<'_>, path: FilePath, key: Fixed<'_>) -> PyResu
 /// Return the key in a file that `save_key` or `ccb3 keygen` wrote.
 #[pyfunction]
 pub(crate) fn load_key(py: Python<'_>, path: FilePath) -> PyResult<Bound<'_, PyBytes>> {
-    Ok(PyBytes::new(py, &read_key_file(py, path, KeyFile::key)?))
+    copy_to_bytes(py, &read_key_file(py, path, KeyFile::key)?)
 }
 
 /// Raise ValueError if `path` is the text of a key, which an error about the file would repeat.

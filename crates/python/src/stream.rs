@@ -1,5 +1,6 @@
 //! `chacha20blake3.Stream`.
 
+use chacha20blake3::Algorithm::ChaCha20Blake3;
 use chacha20blake3::TAG_SIZE;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -40,7 +41,7 @@ impl Stream {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (plaintext, aad) = (plaintext.source(), &*aad);
         let len = plaintext.len() + TAG_SIZE;
-        new_bytes(py, len, aad, |out| self.0.encrypt_into(plaintext, aad, out))
+        new_bytes(py, ChaCha20Blake3, len, aad, |out| self.0.encrypt_into(plaintext, aad, out))
     }
 
     /// Return the next message's plaintext, or raise DecryptionError and stay at that message.
@@ -54,7 +55,7 @@ impl Stream {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let (message, aad) = (ciphertext.source(), &*aad);
         let len = message.len().saturating_sub(TAG_SIZE);
-        new_bytes(py, len, aad, |out| self.0.decrypt_into(message, aad, out))
+        new_bytes(py, ChaCha20Blake3, len, aad, |out| self.0.decrypt_into(message, aad, out))
     }
 
     fn __repr__(&self) -> String {

@@ -6,7 +6,7 @@ use magnus::typed_data::Obj;
 use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
 
 use crate::convert;
-use crate::vm::{self, Receiver};
+use crate::vm::{self, Label, Receiver};
 
 #[magnus::wrap(class = "ChaCha20Blake3::Cipher", free_immediately, frozen_shareable, size)]
 pub(crate) struct Cipher(pub chacha20blake3::Cipher);
@@ -20,10 +20,10 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     class.define_method("key_size", method!(|this: This| this.0.key_size(), 0))?;
     class.define_method("nonce_size", method!(|this: This| this.0.nonce_size(), 0))?;
     class.define_method("tag_size", method!(|this: This| this.0.tag_size(), 0))?;
-    class.define_private_method("native_encrypt", method!(encrypt, 3))?;
-    class.define_private_method("native_decrypt", method!(decrypt, 3))?;
+    class.define_private_method("native_encrypt", method!(encrypt, 4))?;
+    class.define_private_method("native_decrypt", method!(decrypt, 5))?;
     class.define_private_method("native_encrypt_detached", method!(encrypt_detached, 3))?;
-    class.define_private_method("native_decrypt_detached", method!(decrypt_detached, 4))?;
+    class.define_private_method("native_decrypt_detached", method!(decrypt_detached, 5))?;
     // Forces magnus's lazy lookup of the class, for the reason given at `error::init`.
     Cipher::class(ruby);
     Ok(())
@@ -45,14 +45,13 @@ fn encrypt(
     nonce: RString,
     plaintext: RString,
     aad: RString,
+    into: Option<RString>,
 ) -> Result<RString, Error> {
-    let cipher = &this.0;
-    let inputs = [nonce, plaintext, aad];
+    let (cipher, inputs) = (&this.0, [nonce, plaintext, aad]);
     let len = vm::len(plaintext) + cipher.tag_size();
-    let (ciphertext, _) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
+    vm::write_to(ruby, into, cipher.algorithm(), inputs, len, |[nonce, plaintext, aad], out| {
         cipher.encrypt_into(nonce, plaintext, aad, out)
-    })?;
-    Ok(ciphertext)
+    })
 }
 
 fn decrypt(
@@ -61,10 +60,23 @@ fn decrypt(
     nonce: RString,
     ciphertext: RString,
     aad: RString,
+    label: Label,
+    into: Option<RString>,
 ) -> Result<RString, Error> {
-    vm::decrypt(ruby, &this.0, [nonce, ciphertext, aad], |cipher, [nonce, ciphertext, aad]| {
-        cipher.begin_decrypt(nonce, ciphertext, aad)
-    })
+    let (cipher, inputs) = (&this.0, [nonce, ciphertext, aad]);
+    let algorithm = cipher.algorithm();
+    let len = vm::len(ciphertext).saturating_sub(cipher.tag_size());
+    // As in `open`.
+    let plaintext = if into.is_none() && len >= vm::IMMOVABLE_FROM {
+        vm::decrypt(ruby, algorithm, cipher, inputs, |cipher, [nonce, ciphertext, aad]| {
+            cipher.begin_decrypt(nonce, ciphertext, aad)
+        })
+    } else {
+        vm::write_to(ruby, into, algorithm, inputs, len, |[nonce, ciphertext, aad], out| {
+            cipher.decrypt_into(nonce, ciphertext, aad, out)
+        })
+    };
+    Ok(label.put_on(plaintext?))
 }
 
 fn encrypt_detached(
@@ -77,9 +89,10 @@ fn encrypt_detached(
     let cipher = &this.0;
     let inputs = [nonce, plaintext, aad];
     let len = vm::len(plaintext);
-    let (ciphertext, tag) = vm::write(ruby, inputs, len, |[nonce, plaintext, aad], out| {
-        cipher.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
-    })?;
+    let (ciphertext, tag) =
+        vm::write(ruby, cipher.algorithm(), inputs, len, |[nonce, plaintext, aad], out| {
+            cipher.encrypt_detached(nonce, Buffer::new(plaintext, out)?, aad)
+        })?;
     Ok((ciphertext, ruby.str_from_slice(&tag)))
 }
 
@@ -90,9 +103,17 @@ fn decrypt_detached(
     ciphertext: RString,
     tag: RString,
     aad: RString,
+    label: Label,
 ) -> Result<RString, Error> {
     let inputs = [nonce, ciphertext, tag, aad];
-    vm::decrypt(ruby, &this.0, inputs, |cipher, [nonce, ciphertext, tag, aad]| {
-        cipher.begin_decrypt_detached(nonce, ciphertext, tag, aad)
-    })
+    vm::decrypt(
+        ruby,
+        this.0.algorithm(),
+        &this.0,
+        inputs,
+        |cipher, [nonce, ciphertext, tag, aad]| {
+            cipher.begin_decrypt_detached(nonce, ciphertext, tag, aad)
+        },
+    )
+    .map(|plaintext| label.put_on(plaintext))
 }

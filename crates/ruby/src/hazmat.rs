@@ -2,6 +2,7 @@
 
 mod x25519;
 
+use chacha20blake3::Algorithm::ChaCha20Blake3;
 use chacha20blake3::{Buffer, hazmat};
 use magnus::prelude::*;
 use magnus::{Error, Integer, RModule, RString, Ruby, function};
@@ -23,8 +24,8 @@ fn chacha20(
     counter: Integer,
 ) -> Result<RString, Error> {
     let counter = convert::unsigned(ruby, "counter", counter)?;
-    let inputs = [key, nonce, data];
-    let (output, ()) = vm::write(ruby, inputs, vm::len(data), |[key, nonce, data], out| {
+    let (inputs, len) = ([key, nonce, data], vm::len(data));
+    let (output, ()) = vm::write(ruby, ChaCha20Blake3, inputs, len, |[key, nonce, data], out| {
         hazmat::chacha20(key, nonce, counter, Buffer::new(data, out)?)
     })?;
     Ok(output)

@@ -7,7 +7,7 @@ use magnus::{Error, Module, RArray, RModule, RString, Ruby, TryConvert, Value, m
 use crate::cipher::Cipher;
 use crate::error;
 use crate::keyring::Keyring;
-use crate::vm::{self, Messages, Receiver};
+use crate::vm::{self, Label, Messages, Receiver};
 
 enum This {
     Cipher(Receiver<Cipher>),
@@ -36,25 +36,47 @@ impl This {
 
 pub(crate) fn init(module: RModule) -> Result<(), Error> {
     let sealing = module.define_module("Sealing")?;
-    sealing.define_private_method("native_seal", method!(seal, 2))?;
-    sealing.define_private_method("native_open", method!(open, 2))?;
+    sealing.define_private_method("native_seal", method!(seal, 3))?;
+    sealing.define_private_method("native_open", method!(open, 4))?;
     sealing.define_private_method("native_seal_many", method!(seal_many, 3))?;
     sealing.define_private_method("native_open_many", method!(open_many, 3))
 }
 
-fn seal(ruby: &Ruby, this: This, plaintext: RString, aad: RString) -> Result<RString, Error> {
+fn seal(
+    ruby: &Ruby,
+    this: This,
+    plaintext: RString,
+    aad: RString,
+    into: Option<RString>,
+) -> Result<RString, Error> {
     let keys = this.keys();
     let len = keys.sealed_len(vm::len(plaintext));
-    let (sealed, _) = vm::write(ruby, [plaintext, aad], len, |[plaintext, aad], out| {
+    vm::write_to(ruby, into, keys.algorithm(), [plaintext, aad], len, |[plaintext, aad], out| {
         keys.seal_into(plaintext.into(), aad, out)
-    })?;
-    Ok(sealed)
+    })
 }
 
-fn open(ruby: &Ruby, this: This, sealed: RString, aad: RString) -> Result<RString, Error> {
-    vm::decrypt(ruby, &this.keys(), [sealed, aad], |keys, [sealed, aad]| {
-        keys.begin_open(sealed, aad)
-    })
+fn open(
+    ruby: &Ruby,
+    this: This,
+    sealed: RString,
+    aad: RString,
+    label: Label,
+    into: Option<RString>,
+) -> Result<RString, Error> {
+    let (keys, inputs) = (this.keys(), [sealed, aad]);
+    let (algorithm, len) = (keys.algorithm(), keys.opened_len(vm::len(sealed)));
+    // Two steps spare a forgery the allocation. A short plaintext is written on the stack anyway.
+    let plaintext = if into.is_none() && len >= vm::IMMOVABLE_FROM {
+        vm::decrypt(ruby, algorithm, &keys, inputs, |keys, [sealed, aad]| {
+            keys.begin_open(sealed, aad)
+        })
+    } else {
+        vm::write_to(ruby, into, algorithm, inputs, len, |[sealed, aad], out| {
+            keys.open_into(sealed.into(), aad, out)
+        })
+    };
+    Ok(label.put_on(plaintext?))
 }
 
 fn seal_many(

@@ -1,6 +1,7 @@
 //! `ChaCha20Blake3::Zmtp`: a `Stream`'s messages as ZMTP frames, for the `omq-blake3zmq` gem.
 
 use bridge::zmtp::{self, Flags};
+use chacha20blake3::Algorithm::ChaCha20Blake3;
 use magnus::{Error, Module, Object, RModule, RString, Ruby, function};
 
 use crate::stream::Stream;
@@ -20,8 +21,8 @@ fn encrypt(
     more: bool,
     command: bool,
 ) -> Result<RString, Error> {
-    let stream = &stream.0;
-    let (frame, _) = vm::write(ruby, [body], zmtp::frame_len(vm::len(body)), |[body], frame| {
+    let (stream, len) = (&stream.0, zmtp::frame_len(vm::len(body)));
+    let (frame, _) = vm::write(ruby, ChaCha20Blake3, [body], len, |[body], frame| {
         zmtp::encrypt(stream, body, Flags { more, command }, frame)
     })?;
     Ok(frame)
@@ -35,7 +36,7 @@ fn decrypt(
     more: bool,
     command: bool,
 ) -> Result<RString, Error> {
-    vm::decrypt(ruby, &stream.0, [body], |stream, [body]| {
+    vm::decrypt(ruby, ChaCha20Blake3, &stream.0, [body], |stream, [body]| {
         zmtp::begin_decrypt(stream, body, Flags { more, command })
     })
 }

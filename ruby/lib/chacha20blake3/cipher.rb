@@ -34,21 +34,28 @@ module ChaCha20Blake3
     # @param nonce [String] {#nonce_size} bytes, never used before with this key
     # @param plaintext [String]
     # @param aad [String] associated data: authenticated, but neither encrypted nor stored
+    # @param into [String, nil] receives the result in place of a new String, and keeps its memory
     # @return [String] the ciphertext and the tag
-    def encrypt(nonce, plaintext, aad: "") = native_encrypt(nonce, plaintext, aad)
+    def encrypt(nonce, plaintext, aad: "", into: nil) = native_encrypt(nonce, plaintext, aad, into)
 
     # Checks and decrypts a result of {#encrypt}.
     #
     # @param nonce [String]
     # @param ciphertext [String] with the tag at its end
     # @param aad [String]
+    # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
+    # @param into [String, nil] as for {#encrypt}; a failure leaves it empty, unless it is also an input
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine
-    def decrypt(nonce, ciphertext, aad: "") = native_decrypt(nonce, ciphertext, aad)
+    def decrypt(nonce, ciphertext, aad: "", encoding: nil, into: nil)
+      native_decrypt(nonce, ciphertext, aad, encoding, into)
+    end
 
     # {#encrypt}, with the tag apart.
     #
-    # @param (see #encrypt)
+    # @param nonce (see #encrypt)
+    # @param plaintext (see #encrypt)
+    # @param aad (see #encrypt)
     # @return [Array(String, String)] the ciphertext and the tag
     def encrypt_detached(nonce, plaintext, aad: "") = native_encrypt_detached(nonce, plaintext, aad)
 
@@ -58,10 +65,11 @@ module ChaCha20Blake3
     # @param ciphertext [String]
     # @param tag [String] {#tag_size} bytes
     # @param aad [String]
+    # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine
-    def decrypt_detached(nonce, ciphertext, tag, aad: "")
-      native_decrypt_detached(nonce, ciphertext, tag, aad)
+    def decrypt_detached(nonce, ciphertext, tag, aad: "", encoding: nil)
+      native_decrypt_detached(nonce, ciphertext, tag, aad, encoding)
     end
 
     # @return [String] a description without the key

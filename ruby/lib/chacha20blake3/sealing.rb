@@ -7,23 +7,22 @@ module ChaCha20Blake3
     #
     # @param plaintext [String]
     # @param aad [String] associated data: authenticated, but neither encrypted nor stored
+    # @param into [String, nil] receives the result in place of a new String, and keeps its memory
     # @return [String] the nonce, the ciphertext and the tag; a {Keyring} puts its current key's id
     #   in four bytes before them
     # @raise [ArgumentError] with AES-GCM or "chacha20-poly1305", whose random nonces are safe for
     #   only 2**32 messages
-    def seal(plaintext, aad: "") = native_seal(plaintext, aad)
+    def seal(plaintext, aad: "", into: nil) = native_seal(plaintext, aad, into)
 
     # Checks and decrypts a result of {#seal}.
     #
     # @param sealed [String]
     # @param aad [String] the associated data that the message was sealed with
     # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
+    # @param into [String, nil] as for {#seal}; a failure leaves it empty, unless it is also an input
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine, or names a key that a {Keyring} lacks
-    def open(sealed, aad: "", encoding: nil)
-      plaintext = native_open(sealed, aad)
-      encoding ? plaintext.force_encoding(encoding) : plaintext
-    end
+    def open(sealed, aad: "", encoding: nil, into: nil) = native_open(sealed, aad, encoding, into)
 
     # Seals each message. Each result also opens with {#open}. With ChaCha20-BLAKE3 each SIMD lane
     # takes a different message, so short ones go several times as fast as in a loop.

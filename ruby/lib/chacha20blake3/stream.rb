@@ -28,17 +28,20 @@ module ChaCha20Blake3
     #
     # @param plaintext [String]
     # @param aad [String] associated data: authenticated, but neither encrypted nor stored
+    # @param into [String, nil] receives the result in place of a new String, and keeps its memory
     # @return [String] the ciphertext and the tag
     # @raise [RuntimeError] if the Stream was inherited through a fork, or has run out of nonces
-    def encrypt(plaintext, aad: "") = native_encrypt(plaintext, aad)
+    def encrypt(plaintext, aad: "", into: nil) = native_encrypt(plaintext, aad, into)
 
     # Checks and decrypts the next message. A failure leaves the Stream where it was.
     #
     # @param ciphertext [String] with the tag at its end
     # @param aad [String]
+    # @param encoding [Encoding, String, nil] labels the result, as `String#force_encoding` does
+    # @param into [String, nil] as for {#encrypt}; a failure leaves it empty, unless it is also an input
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine, or not the next one
-    def decrypt(ciphertext, aad: "") = native_decrypt(ciphertext, aad)
+    def decrypt(ciphertext, aad: "", encoding: nil, into: nil) = native_decrypt(ciphertext, aad, encoding, into)
 
     # @return [String] a description without the key or the nonce
     def inspect = "#<#{self.class} message_index=#{message_index}>"

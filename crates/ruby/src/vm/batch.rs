@@ -3,7 +3,7 @@
 use std::ffi::c_long;
 use std::ptr;
 
-use bridge::batch::{Batch, MAX_MESSAGES, Slice};
+use bridge::batch::{Batch, MAX_MESSAGES};
 use bridge::memory::unwritten;
 use chacha20blake3::Item;
 use magnus::rb_sys::{AsRawValue, protect};
@@ -42,7 +42,7 @@ impl Messages {
     /// that `IO#read` or `IO::Buffer` is writing to.
     pub fn step(&self, ruby: &Ruby, batch: Batch<'_>) -> Result<(), Error> {
         bridge::reserve_stack();
-        let (first, mut slice) = (self.results.len(), Slice::default());
+        let (first, mut slice) = (self.results.len(), batch.slice());
         let mut lens =
             error::call(ruby, || bridge::with_capacity(MAX_MESSAGES.min(self.inputs.len())))?;
         // SAFETY: nothing in this block calls Ruby.
@@ -57,8 +57,9 @@ impl Messages {
         if !lens.is_empty() {
             return self.step_with_gvl(ruby, &lens, batch);
         }
+        let output_len = batch.output_len(len(message[0]));
         let (result, ()) =
-            write(ruby, message, batch.output_len(len(message[0])), |[input, aad], output| {
+            write(ruby, batch.algorithm(), message, output_len, |[input, aad], output| {
                 batch.run(first, &mut [Item { input: input.into(), aad, output }])
             })?;
         self.results.push(result)

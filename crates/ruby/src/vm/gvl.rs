@@ -4,13 +4,14 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use chacha20blake3::Algorithm;
 use magnus::{Error, RString, Ruby};
 
 use super::string::len;
 use crate::error::{self, CoreResult};
 
-/// Input of this size is about a millisecond of work. For less, releasing the GVL is a loss:
-/// beside a busy thread, getting it back takes 100 ms.
+/// Input of this size is about a millisecond of ChaCha20-BLAKE3. For less work, releasing the GVL is
+/// a loss: beside a busy thread, getting it back takes 100 ms.
 pub(crate) const RELEASE_GVL_FROM: usize = 2 << 20;
 
 /// Less input than this is never shared between threads, so a stack overflow leaves nothing behind.
@@ -24,12 +25,12 @@ pub(super) enum Gvl {
 
 impl Gvl {
     #[inline]
-    pub fn for_work_on<const N: usize>(inputs: [RString; N]) -> Self {
+    pub fn for_work_on<const N: usize>(algorithm: Algorithm, inputs: [RString; N]) -> Self {
         let total = inputs.into_iter().map(len).fold(0, usize::saturating_add);
         if total >= RESERVE_STACK_FROM {
             bridge::reserve_stack();
         }
-        if total < RELEASE_GVL_FROM { Self::Keep } else { Self::Release }
+        if bridge::lasts(algorithm, total, RELEASE_GVL_FROM) { Self::Release } else { Self::Keep }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Lending the bytes of Strings to the core.
 
 use bridge::memory::{Shared, Stable};
-use chacha20blake3::{Decryption, Room};
+use chacha20blake3::{Algorithm, Decryption, Room};
 use magnus::rb_sys::{AsRawValue, protect};
 use magnus::{Error, RString, Ruby};
 use rb_sys::{RSTRING_PTR, VALUE};
@@ -18,7 +18,16 @@ pub(crate) fn read<const N: usize, T: Send>(
     inputs: [RString; N],
     work: impl FnOnce([&[u8]; N]) -> CoreResult<T> + Send,
 ) -> Result<T, Error> {
-    let gvl = Gvl::for_work_on(inputs);
+    read_with(ruby, Gvl::for_work_on(Algorithm::ChaCha20Blake3, inputs), inputs, work)
+}
+
+#[inline]
+pub(super) fn read_with<const N: usize, T: Send>(
+    ruby: &Ruby,
+    gvl: Gvl,
+    inputs: [RString; N],
+    work: impl FnOnce([&[u8]; N]) -> CoreResult<T> + Send,
+) -> Result<T, Error> {
     // SAFETY: the body does not allocate.
     unsafe { lend(ruby, gvl, inputs, |bytes| gvl.run(ruby, || work(bytes))) }
 }
@@ -50,33 +59,35 @@ pub(crate) fn read_without_gvl<T: Send>(
     input: RString,
     work: impl FnOnce(&[u8]) -> CoreResult<T> + Send,
 ) -> Result<T, Error> {
-    // SAFETY: the body does not allocate.
-    unsafe { lend(ruby, Gvl::Release, [input], |[bytes]| Gvl::Release.run(ruby, || work(bytes))) }
+    read_with(ruby, Gvl::Release, [input], |[bytes]| work(bytes))
 }
 
 /// Runs `work` on the bytes of `inputs` and of a new String, all `len` of which it must write.
 #[inline]
 pub(crate) fn write<const N: usize, T: Send>(
     ruby: &Ruby,
+    algorithm: Algorithm,
     inputs: [RString; N],
     len: usize,
     work: impl FnOnce([&[u8]; N], Room<'_>) -> CoreResult<T> + Send,
 ) -> Result<(RString, T), Error> {
-    new_string(ruby, len, |out| read(ruby, inputs, |bytes| work(bytes, out)))
+    let gvl = Gvl::for_work_on(algorithm, inputs);
+    new_string(ruby, len, |out| read_with(ruby, gvl, inputs, |bytes| work(bytes, out)))
 }
 
 /// Has `verify` check a message, and allocates its plaintext only if that passes.
 ///
-/// AES checks the tag as it decrypts, in the second step. Until that succeeds the output is on our
-/// stack or in a hidden String, and the core zeroes it if it fails.
+/// AES and AEGIS check the tag as they decrypt, in the second step. Until that succeeds the
+/// output is on our stack or in a hidden String, and the core zeroes it if it fails.
 #[inline]
 pub(crate) fn decrypt<const N: usize, K: Sync>(
     ruby: &Ruby,
+    algorithm: Algorithm,
     keys: &K,
     inputs: [RString; N],
     verify: impl for<'a> FnOnce(&'a K, [&'a [u8]; N]) -> CoreResult<Decryption<'a>> + Send,
 ) -> Result<RString, Error> {
-    let gvl = Gvl::for_work_on(inputs);
+    let gvl = Gvl::for_work_on(algorithm, inputs);
     let body = |bytes: [&[u8]; N]| {
         // Not returned from `run`: each `Result` on the way would be another copy of its keys.
         let mut checked = None;
@@ -98,7 +109,7 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
 /// `body` must run no Ruby code except through `gvl.run`, and once it has allocated a Ruby object
 /// it must not read an input shorter than `IMMOVABLE_FROM`.
 #[inline]
-unsafe fn lend<const N: usize, T>(
+pub(super) unsafe fn lend<const N: usize, T>(
     ruby: &Ruby,
     gvl: Gvl,
     inputs: [RString; N],

@@ -13,15 +13,19 @@
 mod batch;
 mod extension;
 mod gvl;
+mod label;
 mod lend;
 mod receiver;
 mod result;
+mod reuse;
 mod string;
 
 pub(crate) use batch::Messages;
 pub(crate) use extension::{declare_ractor_safe, keywords_given};
 pub(crate) use gvl::{RELEASE_GVL_FROM, take_interrupts, until_interrupted, without_gvl};
+pub(crate) use label::Label;
 pub(crate) use lend::{decrypt, peek, peek_at, read, read_without_gvl, write};
 pub(crate) use receiver::Receiver;
 pub(crate) use result::new_zeroed_string;
-pub(crate) use string::{append, copy, empty, len, truncate};
+pub(crate) use reuse::write_to;
+pub(crate) use string::{IMMOVABLE_FROM, append, copy, empty, len, truncate};

@@ -76,7 +76,7 @@ unsafe fn new_string_at<T>(
 }
 
 /// Allocates `len` unwritten bytes in a String that not even `ObjectSpace` can find.
-fn hidden_string(ruby: &Ruby, len: usize) -> Result<VALUE, Error> {
+pub(super) fn hidden_string(ruby: &Ruby, len: usize) -> Result<VALUE, Error> {
     let len = c_long::try_from(len)
         .map_err(|_| Error::new(ruby.exception_arg_error(), "result too long for a String"))?;
     // SAFETY: the length is within the capacity, and `protect` catches a `NoMemoryError`.

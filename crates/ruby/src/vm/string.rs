@@ -1,6 +1,6 @@
 //! A String's bytes, and changing them without a jump.
 
-use std::ffi::c_long;
+use std::ffi::{c_int, c_long};
 use std::{ptr, slice};
 
 use magnus::rb_sys::{AsRawValue, FromRawValue, protect};
@@ -8,7 +8,10 @@ use magnus::{Error, RString, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR, VALUE};
 
 /// Bytes this long fit in no GC slot (the largest holds 640), so they stay in their `malloc` block.
-pub(super) const IMMOVABLE_FROM: usize = 1024;
+pub(crate) const IMMOVABLE_FROM: usize = 1024;
+
+/// The index of `Encoding::BINARY`.
+pub(super) const BINARY: c_int = 0;
 
 /// `STR_TMPLOCK` in Ruby's string.c. No public function reads it without also setting it.
 const LOCKED: VALUE = rb_sys::ruby_fl_type::RUBY_FL_USER7 as VALUE;
@@ -59,8 +62,13 @@ pub(crate) fn len(string: RString) -> usize {
 
 #[inline]
 pub(super) fn is_locked(string: RString) -> bool {
+    has_flag(string, LOCKED)
+}
+
+#[inline]
+pub(super) fn has_flag(string: RString, flag: VALUE) -> bool {
     // SAFETY: every String starts with an `RBasic`.
-    unsafe { (*(string.as_raw() as *const rb_sys::RBasic)).flags & LOCKED != 0 }
+    unsafe { (*(string.as_raw() as *const rb_sys::RBasic)).flags & flag != 0 }
 }
 
 /// # Safety
