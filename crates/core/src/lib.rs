@@ -22,9 +22,9 @@
 //!
 //! # Features
 //!
-//! All on by default: `aes` links AWS-LC for AES-GCM and AES-GCM-SIV and libaegis for AEGIS, `file` adds
-//! [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash). The feature
-//! `rustcrypto`, which is off by default, adds types with the traits of the `aead` crate.
+//! All on by default: `aes` adds AES-GCM and AES-GCM-SIV from AWS-LC and AEGIS from libaegis,
+//! `file` adds [encrypted files](file) of any size, and `hash` adds [BLAKE2 and BLAKE3](hash). The
+//! feature `rustcrypto`, which is off by default, adds types with the traits of the `aead` crate.
 //!
 //! Without the default feature `std`, the crate is `no_std` and needs no allocator or C compiler.
 //! [`Cipher`] and [`Stream`] then keep the calls that take a nonce and write to a buffer.

@@ -159,7 +159,7 @@ impl Algorithm {
         self.spec().number
     }
 
-    /// Fails for an algorithm whose nonces are too short to choose at random without limit.
+    /// Fails for an algorithm whose nonces are safe to choose at random only 2³² times.
     #[inline]
     pub fn check_seals(self) -> Result<()> {
         if self.spec().seals { Ok(()) } else { Err(Error::CannotSeal(self.name())) }

@@ -54,11 +54,11 @@ impl ExpandedKey {
             #[cfg(feature = "aes")]
             Algorithm::Aes256GcmSiv => Form::Aes(Aes::new(Mode::GcmSiv256, backend, key)?),
             #[cfg(feature = "aes")]
-            Algorithm::Aegis256X4 => Form::Aegis(Aegis::new(&AEGIS_256X4, key)),
+            Algorithm::Aegis256X4 => Form::Aegis(Aegis::new(&AEGIS_256X4, backend, key)),
             #[cfg(feature = "aes")]
-            Algorithm::Aegis128X4 => Form::Aegis(Aegis::new(&AEGIS_128X4, key)),
+            Algorithm::Aegis128X4 => Form::Aegis(Aegis::new(&AEGIS_128X4, backend, key)),
             #[cfg(feature = "aes")]
-            Algorithm::Aegis256 => Form::Aegis(Aegis::new(&AEGIS_256, key)),
+            Algorithm::Aegis256 => Form::Aegis(Aegis::new(&AEGIS_256, backend, key)),
         };
         Ok(Self { backend, form })
     }

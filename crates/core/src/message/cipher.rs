@@ -35,7 +35,7 @@ impl Cipher {
     }
 
     /// Runs this cipher on `backend` rather than on the [default](crate::backend). AES keeps the
-    /// default.
+    /// default, and AEGIS always takes the best instructions that the CPU has.
     #[must_use]
     pub fn with_backend(mut self, backend: Backend) -> Self {
         self.key.backend = backend;
@@ -240,6 +240,7 @@ impl Cipher {
     /// Encrypts under a fresh random nonce, and returns `nonce || ciphertext || tag`.
     ///
     /// Refuses AES-GCM and ChaCha20-Poly1305, whose random nonces are safe for only 2³² messages.
+    /// With AEGIS-128X4, one key may seal up to 2⁴⁸.
     pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
         let len = plaintext.len() + self.overhead();
         vec::written_by(len, |out| self.seal_into(plaintext, aad, out))

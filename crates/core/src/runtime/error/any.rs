@@ -90,7 +90,7 @@ pub enum Error {
     #[error("algorithm must be one of {0}")]
     UnknownAlgorithm(Choices),
 
-    /// The algorithm's nonce is too short to be chosen at random without limit.
+    /// The algorithm's nonce is too short to be chosen at random more than 2³² times.
     #[error(
         "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305, aes-256-gcm-siv, aegis-256x4, aegis-128x4 or aegis-256"
     )]
