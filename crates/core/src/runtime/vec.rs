@@ -6,6 +6,7 @@ use zeroize::Zeroize;
 
 use super::error::Result;
 use super::foreign::Room;
+pub(crate) use super::foreign::written_by;
 
 /// `Vec::with_capacity`, which would end the process if the memory were not there.
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
@@ -52,17 +53,6 @@ impl Deref for Joined {
     fn deref(&self) -> &[u8] {
         self.short.get(..self.len).unwrap_or(&self.long)
     }
-}
-
-/// Makes a `Vec` of `len` bytes and has `fill` write it.
-#[inline]
-pub(crate) fn written_by(
-    len: usize,
-    fill: impl FnOnce(Room<'_>) -> Result<usize>,
-) -> Result<Vec<u8>> {
-    let mut out = vec![0; len];
-    fill(Room::fresh(&mut out))?;
-    Ok(out)
 }
 
 /// A `Vec` whose memory is wiped when it is dropped or outgrown, whatever it holds.

@@ -18,5 +18,7 @@ mod source;
 pub use buffer::Buffer;
 pub(crate) use buffer::Staging;
 pub use room::Room;
+#[cfg(feature = "std")]
+pub(crate) use room::written_by;
 pub(crate) use settling::Settling;
 pub use source::Source;

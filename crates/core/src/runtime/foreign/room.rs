@@ -129,6 +129,24 @@ impl<'a> Room<'a> {
     }
 }
 
+/// Makes a `Vec` of `len` bytes and has `fill`, one of this crate's `_into` calls, write it. Zeroing
+/// it first would cost a quarter as much as AEGIS does.
+#[cfg(feature = "std")]
+#[inline]
+pub(crate) fn written_by(
+    len: usize,
+    fill: impl FnOnce(Room<'_>) -> Result<usize>,
+) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    out.try_reserve_exact(len)?;
+    // SAFETY: the `Vec` has that much room, and is not touched until `fill` returns.
+    let written = fill(unsafe { Room::unwritten(out.as_mut_ptr(), len) })?;
+    assert_eq!(written, len);
+    // SAFETY: a call that succeeds has written all that it says it has.
+    unsafe { out.set_len(len) };
+    Ok(out)
+}
+
 impl<'a, T: AsMut<[u8]> + ?Sized> From<&'a mut T> for Room<'a> {
     #[inline(always)]
     fn from(bytes: &'a mut T) -> Self {
