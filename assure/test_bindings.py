@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 ALGORITHMS = ["chacha20-blake3", "chacha20-poly1305", "xchacha20-poly1305"]
 ALGORITHMS += ["aes-256-gcm", "aes-128-gcm", "aes-256-gcm-siv"]
+ALGORITHMS += ["aegis-256x4", "aegis-128x4", "aegis-256"]
 RUBY, PYTHON = (Path(__file__).with_name(name) for name in ("workload.rb", "workload.py"))
 # It has no AVX, AES or carry-less multiplication, and qemu kills a process that uses them.
 NEHALEM = shutil.which("qemu-x86_64"), "-cpu", "Nehalem"

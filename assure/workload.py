@@ -16,10 +16,11 @@ import rencrypt
 from chacha20blake3 import Cipher, DecryptionError, Identity, Keyring
 
 SEALING = ["chacha20-blake3", "xchacha20-poly1305", "aes-256-gcm-siv"]
+SEALING += ["aegis-256x4", "aegis-256", "aegis-128x4"]
 ALGORITHMS = [*SEALING, "chacha20-poly1305", "aes-256-gcm", "aes-128-gcm"]
 # With the GIL, without it, and on several threads.
 SIZES = [0, 1, 23, 65, 1023, 1025, 4099, 65_537, 300_001]
-KEY, NONCE = b"k" * 32, b"n" * 24
+KEY, NONCE = b"k" * 32, b"n" * 32
 NULL = os.open(os.devnull, os.O_WRONLY)
 SEEN = hashlib.sha256()
 
@@ -81,7 +82,7 @@ def blocks(text):
 def sweep():
     texts = [random.Random(size).randbytes(size) for size in SIZES]
     for algorithm in ALGORITHMS:
-        key = KEY[: 16 if algorithm == "aes-128-gcm" else 32]
+        key = KEY[: 16 if "-128" in algorithm else 32]
         for text in texts:
             messages(Cipher(key, algorithm=algorithm), text)
         if algorithm in SEALING:
@@ -97,7 +98,7 @@ def repeat():
         for index in range(count):
             # A new argument each time, so that a reference which is never released costs memory.
             text = bytearray(100)
-            cipher = Cipher(KEY, algorithm=SEALING[index % 3])
+            cipher = Cipher(KEY, algorithm=SEALING[index % 4])
             cipher.open_many(cipher.seal_many([cipher.open(cipher.seal(text))]))
             refused(DecryptionError, cipher.open, text)
             refused(DecryptionError, cipher.open_many, [text])

@@ -17,11 +17,11 @@ require "stringio"
 
 include ChaCha20Blake3 # rubocop:disable Style/MixinUsage
 
-SEALING = %w[chacha20-blake3 xchacha20-poly1305 aes-256-gcm-siv].freeze
+SEALING = %w[chacha20-blake3 xchacha20-poly1305 aes-256-gcm-siv aegis-256x4 aegis-256 aegis-128x4].freeze
 # On the stack, in place, on several threads, and without the GVL.
 SIZES = [0, 1, 23, 65, 617, 991, 1023, 1024, 1025, 4099, 140_001, (2 << 20) + 1].freeze
 KEY = ("k" * 32).freeze
-NONCE = ("n" * 24).freeze
+NONCE = ("n" * 32).freeze
 NULL = File.open(File::NULL, "wb")
 SEEN = ChaCha20Blake3::Digest::BLAKE3.new
 
@@ -77,7 +77,7 @@ end
 
 def algorithms(texts)
   ALGORITHMS.each do |algorithm|
-    key = KEY[0, algorithm == "aes-128-gcm" ? 16 : 32]
+    key = KEY[0, algorithm.include?("-128") ? 16 : 32]
     texts.each { messages(Cipher.new(key, algorithm:), _1) }
     batches(Keyring.new({ 1 => key }, current: 1, algorithm:), texts) if SEALING.include?(algorithm)
     files(algorithm, texts[-2])
@@ -95,7 +95,7 @@ end
 def rounds(count)
   text = "x" * 1100
   count.times do |round|
-    cipher = Cipher.new(KEY, algorithm: SEALING[round % 3])
+    cipher = Cipher.new(KEY, algorithm: SEALING[round % 4])
     cipher.open_many(cipher.seal_many([cipher.open(cipher.seal(text))]))
     failures(cipher, text)
   end

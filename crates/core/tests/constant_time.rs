@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
+use std::ops::RangeInclusive;
 
 use chacha20blake3::hash::{self, Function, Hasher, Options};
 use chacha20blake3::{
@@ -61,17 +62,22 @@ fn secret(len: usize) -> Vec<u8> {
 
 /// Ciphertext stays marked as secret, which only makes the test stricter.
 #[track_caller]
-fn with_verdicts<T>(verdicts: usize, case: &str, call: impl FnOnce() -> T) -> T {
+fn with_reports<T>(expected: RangeInclusive<usize>, case: &str, call: impl FnOnce() -> T) -> T {
     assert_ne!(request(RUNNING_ON_VALGRIND, &[]), 0, "this test needs valgrind");
     let before = request(COUNT_ERRORS, &[]);
     let result = black_box(call());
     let count = request(COUNT_ERRORS, &[]) - before;
     let backend = chacha20blake3::backend().unwrap();
-    assert_eq!(
-        count, verdicts,
-        "branches and indexes that depend on a secret: {backend:?}, {case}"
+    assert!(
+        expected.contains(&count),
+        "{count} branches and indexes depend on a secret, not {expected:?}: {backend:?}, {case}"
     );
     result
+}
+
+#[track_caller]
+fn with_verdicts<T>(verdicts: usize, case: &str, call: impl FnOnce() -> T) -> T {
+    with_reports(verdicts..=verdicts, case, call)
 }
 
 /// Each width of row with whole and partial blocks, each shape of tree, tiles, and threads.
@@ -111,6 +117,33 @@ fn ciphers_branch_only_on_the_verdict() {
             with_verdicts(0, case, || cipher.encrypt_detached(nonce, &mut text, aad).unwrap());
             sent[len + len % cipher.tag_size()] ^= 1;
             with_verdicts(1, case, || cipher.decrypt_in_place(nonce, &mut sent, aad).unwrap_err());
+        }
+    }
+}
+
+/// Valgrind offers AES-NI but not VAES, so this is the code that libaegis has for those CPUs.
+///
+/// libaegis branches on the verdict, and then we do. Valgrind reports the second branch too, unless
+/// the C compiler has the first one return a constant.
+#[test]
+#[ignore = "make assure-constant-time"]
+fn aegis_branches_only_on_the_verdict() {
+    for algorithm in [Algorithm::Aegis256X4, Algorithm::Aegis128X4, Algorithm::Aegis256] {
+        let key = secret(algorithm.key_size());
+        let cipher = with_verdicts(0, "new", || Cipher::with_algorithm(algorithm, &key).unwrap());
+        let nonce = &[1; 32][..cipher.nonce_size()];
+        for len in lengths() {
+            let (case, aad) = (&format!("{algorithm}, {len} bytes"), &secret(len % 283));
+            let text = secret(len);
+            let mut sent = with_verdicts(0, case, || cipher.encrypt(nonce, &text, aad).unwrap());
+            with_verdicts(0, case, || {
+                cipher.encrypt_into(nonce, shared(&text), aad, &mut sent).unwrap()
+            });
+            with_reports(1..=2, case, || cipher.decrypt(nonce, &sent, aad).unwrap());
+            sent[len + len % cipher.tag_size()] ^= 1;
+            with_reports(1..=2, case, || {
+                cipher.decrypt_in_place(nonce, &mut sent, aad).unwrap_err()
+            });
         }
     }
 }

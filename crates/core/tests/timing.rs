@@ -72,7 +72,7 @@ fn nearly(tag: &[u8]) -> Vec<u8> {
 fn cipher_leaks(algorithm: Algorithm, backend: Backend, len: usize) -> bool {
     let name = format!("{algorithm}, {backend:?}, {len} bytes");
     let new = |key: &[u8]| Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
-    let (nonce, key_size) = (&[1; 24][..algorithm.nonce_size()], algorithm.key_size());
+    let (nonce, key_size) = (&[1; 32][..algorithm.nonce_size()], algorithm.key_size());
     let (cipher, mut out) = (new(&[0; 32][..key_size]), vec![0; len + 32]);
     let secrets = leaks(
         &format!("{name}: key and plaintext"),
@@ -114,11 +114,11 @@ fn time_does_not_depend_on_secrets() {
 
     // Short AES-GCM messages go to AWS-LC, and long ones to our VAES kernel where it runs.
     for len in [40, 2100] {
-        for backend in Backend::available() {
+        for backend in Backend::in_every_shape() {
             leaked |= cipher_leaks(Algorithm::ChaCha20Blake3, backend, len);
             leaked |= cipher_leaks(Algorithm::XChaCha20Poly1305, backend, len);
         }
-        for algorithm in [Algorithm::Aes256Gcm, Algorithm::Aes128Gcm, Algorithm::Aes256GcmSiv] {
+        for &algorithm in Algorithm::ALL.iter().filter(|it| !it.name().contains("chacha20")) {
             leaked |= cipher_leaks(algorithm, chacha20blake3::backend().unwrap(), len);
         }
     }

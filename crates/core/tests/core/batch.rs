@@ -56,9 +56,7 @@ fn every_backend_at_every_length_and_number_of_lanes() {
 
 #[test]
 fn mixed_lengths_with_one_huge_message_on_threads() {
-    for algorithm in
-        [Algorithm::ChaCha20Blake3, Algorithm::XChaCha20Poly1305, Algorithm::Aes256GcmSiv]
-    {
+    for algorithm in crate::sealing() {
         let rng = &mut Rng::with_seed(2);
         let lens = (0..500).map(|i| {
             (
@@ -66,7 +64,8 @@ fn mixed_lengths_with_one_huge_message_on_threads() {
                 rng.usize(..3) * 20,
             )
         });
-        with_threads(3, || check(&Cipher::with_algorithm(algorithm, &[1; 32]).unwrap(), lens));
+        let cipher = Cipher::with_algorithm(algorithm, &[1; 32][..algorithm.key_size()]).unwrap();
+        with_threads(3, || check(&cipher, lens));
     }
 }
 

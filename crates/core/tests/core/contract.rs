@@ -6,7 +6,7 @@ use fastrand::Rng;
 use crate::{random, with_threads};
 
 fn for_each(check: impl Fn(&Cipher, &[u8])) {
-    assert_eq!(Algorithm::ALL.len(), 6);
+    assert_eq!(Algorithm::ALL.len(), 9);
     for &algorithm in Algorithm::ALL {
         println!("{algorithm}");
         let cipher = Cipher::with_algorithm(algorithm, &algorithm.generate_key().unwrap()).unwrap();
@@ -104,7 +104,7 @@ fn a_failed_decryption_in_place_keeps_the_ciphertext_or_says_that_it_is_gone() {
                 match cipher.decrypt_in_place(nonce, &mut buffer, b"other") {
                     Err(Error::Decryption) => assert!(buffer == message),
                     Err(Error::Overwritten) => {
-                        assert!(cipher.algorithm().name().starts_with("aes"));
+                        assert!(!cipher.algorithm().name().contains("chacha20"));
                         assert!(buffer[..len] == vec![0; len]);
                     }
                     other => panic!("{other:?}"),
@@ -162,9 +162,12 @@ fn a_wrong_size_changes_nothing() {
 fn only_algorithms_that_tolerate_random_nonces_seal() {
     for_each(|cipher, _| match (cipher.algorithm().name(), cipher.seal(b"text", b"aad")) {
         ("chacha20-poly1305" | "aes-256-gcm" | "aes-128-gcm", sealed) => {
-            assert!(
-                sealed.unwrap_err().to_string().contains("use chacha20-blake3, xchacha20-poly1305")
-            );
+            let message = sealed.unwrap_err().to_string();
+            let advice: Vec<_> =
+                message.split_once("; use ").unwrap().1.split([' ', ',']).collect();
+            for algorithm in Algorithm::ALL {
+                assert_eq!(advice.contains(&algorithm.name()), algorithm.check_seals().is_ok());
+            }
         }
         (_, sealed) => assert_eq!(cipher.open(&sealed.unwrap(), b"aad").unwrap(), b"text"),
     });

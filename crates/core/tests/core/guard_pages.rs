@@ -79,9 +79,9 @@ fn one_byte_past_either_edge_is_fatal() {
 fn ciphers_stay_within_their_buffers() {
     at_each_edge(|[key, nonce, aad, tag, input, output]| {
         for &algorithm in Algorithm::ALL {
-            // AES keeps the default backend.
-            let count = if algorithm.name().starts_with("aes") { 1 } else { usize::MAX };
-            for backend in Backend::available().take(count) {
+            // Only the ChaCha20 ciphers can change their backend.
+            let count = if algorithm.name().contains("chacha20") { usize::MAX } else { 1 };
+            for backend in Backend::in_every_shape().take(count) {
                 let key = key.slice(algorithm.key_size());
                 let cipher = Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
                 let (nonce, tag) = (nonce.slice(cipher.nonce_size()), tag.slice(cipher.tag_size()));
@@ -95,6 +95,12 @@ fn ciphers_stay_within_their_buffers() {
                     cipher.decrypt_detached(nonce, data, tag, aad).unwrap();
                     cipher.decrypt_detached(nonce, &mut *output, tag, aad).unwrap();
                     assert!(input == output);
+                    // AEGIS takes a shared input through a tile.
+                    if algorithm.name().starts_with("aegis") {
+                        let data = Buffer::new(crate::shared(input), &mut *output).unwrap();
+                        assert_eq!(*cipher.encrypt_detached(nonce, data, aad).unwrap(), *tag);
+                        output.copy_from_slice(input);
+                    }
                     assert_eq!(*cipher.encrypt_detached(nonce, output, aad).unwrap(), *tag);
                 }
             }

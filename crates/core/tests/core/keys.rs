@@ -66,10 +66,9 @@ fn what_is_not_one_symmetric_key_is_named() {
 
 #[test]
 fn a_keyring_seals_with_one_key_and_opens_with_all() {
-    let (one, two) = ((1, &[1; 32][..]), (2, &[2; 32][..]));
-    for algorithm in
-        [Algorithm::ChaCha20Blake3, Algorithm::XChaCha20Poly1305, Algorithm::Aes256GcmSiv]
-    {
+    for algorithm in crate::sealing() {
+        let size = algorithm.key_size();
+        let (one, two) = ((1, &[1; 32][..size]), (2, &[2; 32][..size]));
         let old = Keyring::with_algorithm(algorithm, [one], 1).unwrap();
         let new = Keyring::with_algorithm(algorithm, [two, one], 2).unwrap();
         let [before, after] = [&old, &new].map(|ring| ring.seal(b"text", b"aad").unwrap());

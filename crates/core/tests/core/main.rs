@@ -19,6 +19,13 @@ mod stream;
 
 use std::sync::{Mutex, PoisonError};
 
+use chacha20blake3::Algorithm;
+
+/// The algorithms that can seal.
+fn sealing() -> impl Iterator<Item = Algorithm> {
+    Algorithm::ALL.iter().copied().filter(|algorithm| algorithm.check_seals().is_ok())
+}
+
 fn random(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
     rng.fill(&mut bytes);

@@ -1,6 +1,6 @@
 //! Bytes that users have stored. These values must never change.
 //!
-//! They were computed with PyPI's `blake3`, `cryptography` and `PyNaCl`.
+//! They were computed with PyPI's `aeg`, `blake3`, `cryptography` and `PyNaCl`.
 
 use chacha20blake3::{Algorithm, Cipher, Keyring, Stream, derive_key};
 
@@ -81,4 +81,36 @@ fn a_keyring_message_opens() {
                   6628dc7ec7e8fb4d054f67c47164e6169d497b6e070315b03304d8cb007d33dc";
     let ring = Keyring::new([(258, &key()[..])], 258).unwrap();
     assert_eq!(ring.open(&hex::decode(sealed).unwrap(), b"order 7").unwrap(), b"attack at dawn");
+}
+
+#[test]
+fn sealed_and_keyring_messages_open_with_aegis() {
+    for (name, sealed, in_ring) in [
+        (
+            "aegis-256x4",
+            "143eeac088cd898509c286b4f054946dc3d6c75eddf913e3820aef65a4f4e0c3207ddc3abd3c1bd8fc4d32ac28e0",
+            "143eeac088cd898509c286b4f054edaebde8a86618ecf94b32322c2eeecb5057bcc047c263e53d47d5bf2e2ac0ac",
+        ),
+        (
+            "aegis-128x4",
+            "3b1b2fef352ed5f548779b3bd43c82100f390295639c37ddf2bb4023a221cb3d04e7461dde938e3a3d6bcc626577",
+            "3b1b2fef352ed5f548779b3bd43c30e559f33b4ebe0a0ff2ad9988b3c0f6c464c5f905a1e0bb197c037867e40a06",
+        ),
+        (
+            "aegis-256",
+            "4175fbbee55e30c170224b627f3e3519127fe48f2bc414d5fd3161940662b9b0f3b6a2830387f4cb42b0a5a8b218",
+            "4175fbbee55e30c170224b627f3ef33c3c940d86a3e1a329ea63a85c4dcfd113697b64dc081a8e886b3138613f04",
+        ),
+    ] {
+        let algorithm: Algorithm = name.parse().unwrap();
+        let key = &key()[..algorithm.key_size()];
+        let nonce: Vec<u8> = (100..).take(algorithm.nonce_size()).collect();
+        let sealed = [nonce.clone(), hex::decode(sealed).unwrap()].concat();
+        let cipher = Cipher::with_algorithm(algorithm, key).unwrap();
+        assert_eq!(cipher.open(&sealed, b"order 7").unwrap(), b"attack at dawn");
+
+        let in_ring = [vec![0, 0, 1, 2], nonce, hex::decode(in_ring).unwrap()].concat();
+        let ring = Keyring::with_algorithm(algorithm, [(258, key)], 258).unwrap();
+        assert_eq!(ring.open(&in_ring, b"order 7").unwrap(), b"attack at dawn");
+    }
 }

@@ -21,4 +21,7 @@ fn each_type_agrees_with_its_algorithm() {
     agrees::<rustcrypto::Aes256Gcm>(Algorithm::Aes256Gcm);
     agrees::<rustcrypto::Aes128Gcm>(Algorithm::Aes128Gcm);
     agrees::<rustcrypto::Aes256GcmSiv>(Algorithm::Aes256GcmSiv);
+    agrees::<rustcrypto::Aegis256X4>(Algorithm::Aegis256X4);
+    agrees::<rustcrypto::Aegis128X4>(Algorithm::Aegis128X4);
+    agrees::<rustcrypto::Aegis256>(Algorithm::Aegis256);
 }

@@ -65,6 +65,57 @@ fn the_published_aead_examples() {
     }
 }
 
+/// The tag depends on the plaintext alone, so the start of the ciphertext is compared too.
+#[test]
+fn the_published_aegis_examples() {
+    let count = |from, to| (from..to).collect::<Vec<u8>>();
+    let padded = |start: &[u8]| [start, &[0; 32][start.len()..]].concat();
+    let (key, nonce) = (padded(&[0x10, 1]), padded(&[0x10, 0, 2]));
+    let (aad, text) = ([1, 2, 3, 4].repeat(2), [4, 5, 6, 7].repeat(30));
+    // RFC 10032: vectors 2 and 5 of AEGIS-256, and 1 and 2 of AEGIS-128X4 and AEGIS-256X4.
+    let plain = (Algorithm::Aegis256, &key, &nonce);
+    let x128 = (Algorithm::Aegis128X4, &count(0, 16), &count(16, 32));
+    let x256 = (Algorithm::Aegis256X4, &count(0, 32), &count(16, 48));
+    for ((algorithm, key, nonce), aad, text, start, tag) in [
+        (
+            plain,
+            &[][..],
+            &[][..],
+            "",
+            "6a348c930adbd654896e1666aad67de989ea75ebaa2b82fb588977b1ffec864a",
+        ),
+        (
+            plain,
+            &count(0, 0x2a),
+            &count(0x10, 0x38),
+            "57754a7d09963e7c787583a2e7b859bb",
+            "a3aca270c006094d71c20e6910b5161c0826df233d08919a566ec2c05990f734",
+        ),
+        (x128, &[], &[], "", "a4b25437f4be93cfa856a2f27e4416b42cac79fd4698f2cdbe6af25673e10a68"),
+        (
+            x128,
+            &aad,
+            &text,
+            "e836118562f4479c9d35c17356a83311",
+            "69abf0f64a137dd6e122478d777e98bc422823006cf57f5ee822dd78397230b2",
+        ),
+        (x256, &[], &[], "", "6093a1a8aab20ec635dc1ca71745b01b5bec4fc444c9ffbebd710d4a34d20eaf"),
+        (
+            x256,
+            &aad,
+            &text,
+            "bfc2085b7e8017da99b0b6d646ae4d01",
+            "7847eace74409ee56c8f4cf63a9c2841ce7c8bd567d7c0ca514c879a190b978c",
+        ),
+    ] {
+        let cipher = Cipher::with_algorithm(algorithm, key).unwrap();
+        let message = cipher.encrypt(nonce, text, aad).unwrap();
+        assert!(hex::encode(&message).starts_with(start), "{algorithm}");
+        assert_eq!(hex::encode(&message[text.len()..]), tag, "{algorithm}");
+        assert_eq!(cipher.decrypt(nonce, &message, aad).unwrap(), text);
+    }
+}
+
 #[test]
 fn the_published_poly1305_and_chacha20_examples() {
     // RFC 8439 2.5.2 and 2.4.2.
@@ -92,7 +143,7 @@ fn check_poly1305_aeads(rng: &mut Rng, len: usize, aad_len: usize) {
         ),
     ] {
         let (expected, nonce) = (expected.unwrap(), &nonce[..algorithm.nonce_size()]);
-        for backend in Backend::available() {
+        for backend in Backend::in_every_shape() {
             let case = format!("{algorithm}, {backend:?}, {len} bytes, {aad_len} of AAD");
             let cipher = Cipher::with_algorithm(algorithm, key).unwrap().with_backend(backend);
             assert!(cipher.encrypt(nonce, msg, aad).unwrap() == expected, "{case}");

@@ -19,7 +19,7 @@ use zeroize::Zeroizing;
 
 /// Enough for each algorithm to use threads.
 const LARGE: usize = 600_000;
-const NONCE: [u8; 24] = [1; 24];
+const NONCE: [u8; 32] = [1; 32];
 
 /// The secrets of one run, and buffers that outlive it.
 struct Scene {
@@ -87,14 +87,14 @@ fn decryption(scene: &mut Scene, algorithm: Algorithm) {
 }
 
 fn stream(Scene { key, text, opened, public, .. }: &mut Scene) {
-    let [sender, receiver] = [(); 2].map(|()| boxed(Stream::new(key, &NONCE).unwrap()));
+    let [sender, receiver] = [(); 2].map(|()| boxed(Stream::new(key, &NONCE[..24]).unwrap()));
     public.extend(sender.encrypt(&text[..100], b"").unwrap());
     receiver.decrypt_into(&*public, b"", opened).unwrap();
 }
 
 fn keyring_and_batches(scene: &mut Scene, algorithm: Algorithm) {
     let Scene { key, text, public, .. } = scene;
-    let keys = || (0..9).map(|id| (id, &key[..]));
+    let keys = || (0..9).map(|id| (id, &key[..algorithm.key_size()]));
     Keyring::with_algorithm(algorithm, keys(), 99).unwrap_err();
     let ring = boxed(Keyring::with_algorithm(algorithm, keys(), 3).unwrap());
     let sealed = ring.seal_many(&text.chunks(300).take(500).collect::<Vec<_>>(), b"").unwrap();

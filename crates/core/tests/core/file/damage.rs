@@ -114,7 +114,7 @@ fn a_header_past_a_limit_is_refused_before_any_key_is_tried() {
         header(1, &slot(1024, 1, 0)),
         field(8, 0),
         field(9, 0),
-        field(9, 7),
+        field(9, 10),
         field(10, 11),
         field(10, 21),
     ] {

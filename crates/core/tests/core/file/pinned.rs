@@ -1,4 +1,4 @@
-//! Files that version 1 of the format wrote. Every later version must open them.
+//! Files in version 1 of the format. Every later version must open them.
 
 use chacha20blake3::{Identity, decode_key};
 
@@ -27,6 +27,9 @@ fn each_algorithm_opens() {
         sample!("aes-256-gcm.ccb3"),
         sample!("aes-128-gcm.ccb3"),
         sample!("aes-256-gcm-siv.ccb3"),
+        sample!("aegis-256x4.ccb3"),
+        sample!("aegis-128x4.ccb3"),
+        sample!("aegis-256.ccb3"),
     ] {
         assert!(opens(&key(), file) == plaintext());
     }
