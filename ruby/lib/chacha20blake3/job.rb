@@ -6,7 +6,8 @@ module ChaCha20Blake3
     PIECE = 1 << 20
 
     def initialize(source, destination, progress)
-      @source, @destination = [source, destination].map { Endpoint.closed_file?(_1) ? _1.to_path : _1 }
+      @source = reachable(source)
+      @destination = reachable(destination)
       @progress = progress
     end
 
@@ -35,6 +36,8 @@ module ChaCha20Blake3
     end
 
     private
+
+    def reachable(file) = !file.is_a?(String) && Endpoint.closed_file?(file) ? file.to_path : file
 
     def paths? = Endpoint.path?(@source) && Endpoint.path?(@destination)
 
