@@ -83,6 +83,24 @@ def test_running_out_of_memory_is_a_memory_error(call, monkeypatch):
     """) == ["alive"]
 
 
+@pytest.mark.parametrize("count", [3, 1030])
+def test_any_failed_allocation_in_a_batch_is_a_memory_error(count):
+    pytest.importorskip("_testcapi", reason="CPython's own test module makes an allocation fail")
+    assert output(f"""
+        import _testcapi
+        cipher, many, outcomes = ccb3.Cipher(KEY), [b"text"] * {count}, set()
+        for failing in range({count} + 100):
+            _testcapi.set_nomemory(failing, failing + 1)
+            try:
+                outcome = len(cipher.seal_many(many))
+            except MemoryError:
+                outcome = 0
+            _testcapi.remove_mem_hooks()
+            outcomes.add(outcome)
+        print(*sorted(outcomes))
+    """) == ["0", str(count)]
+
+
 @on_linux
 @pytest.mark.parametrize("mebibytes", [60, 200, 700])
 def test_many_threads_leave_room_under_a_limit(mebibytes):

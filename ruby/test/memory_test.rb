@@ -43,7 +43,7 @@ class MemoryTest < TestCase
 
     messages = LENGTHS.flat_map do |algorithm, (key_size, nonce_size)|
       key = KEY[0, key_size]
-      nonce = NONCE[0, nonce_size]
+      nonce = bytes(nonce_size)
       [1000, 5000, LARGE].map do |size|
         ciphertext = Cipher.new(key, algorithm:).encrypt(nonce, "\xa7" * size)
         [algorithm, key, nonce, ciphertext]

@@ -41,7 +41,9 @@ module ChaCha20Blake3
     # @param into [String, nil] as for {#encrypt}; a failure leaves it empty, unless it is also an input
     # @return [String] the plaintext
     # @raise [DecryptionError] if the message is not genuine, or not the next one
-    def decrypt(ciphertext, aad: "", encoding: nil, into: nil) = native_decrypt(ciphertext, aad, encoding, into)
+    def decrypt(ciphertext, aad: "", encoding: nil, into: nil)
+      native_decrypt(ciphertext, aad, encoding, into)
+    end
 
     # @return [String] a description without the key or the nonce
     def inspect = "#<#{self.class} message_index=#{message_index}>"
