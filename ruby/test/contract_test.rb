@@ -73,7 +73,7 @@ module AeadContract
   end
 
   def test_large_calls_release_the_gvl
-    plaintext = bytes(TestCase::LARGE * 4)
+    plaintext = bytes(TestCase::LARGE * 8) # The threshold is 8 times as high for AEGIS.
     message = mid_call(-> { encrypt(plaintext) })
     assert_bytes plaintext, mid_call(-> { decrypt(message) })
   end
