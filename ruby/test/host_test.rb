@@ -27,7 +27,7 @@ class HostTest < FileTestCase
 
   def test_running_out_of_memory_is_an_exception
     on_linux
-    ["CIPHER.seal_many(many)", "ring.seal('', aad: large)", "aes.decrypt('n' * 12, 't' * 16, aad: large)",
+    ["CIPHER.seal_many(many)", "ring.seal('', aad: large)", "aes.decrypt('n' * 12, 't' * 2000, aad: large)",
      "ChaCha20Blake3::Writer.new(StringIO.new, key:, aad: large)", "reader.read"].each do |call|
       assert_equal "alive", run_script(<<~RUBY), call
         key = "k" * 32
