@@ -70,11 +70,11 @@ test-install:
 test-python: develop
 	scripts/with-python pytest
 
-# PyPI's rencrypt has no build for this interpreter, and its environment leaves out pandas and Dask.
+# PyPI's rencrypt and aeg have no build for this interpreter, and its environment leaves out pandas and Dask.
 test-python-free-threaded:
 	scripts/with-python --free-threaded maturin develop --locked
 	scripts/with-python --free-threaded pytest --ignore python/tests/test_pypi_rencrypt.py \
-		--ignore python/tests/dataframes
+		--ignore python/tests/test_aegis.py --ignore python/tests/dataframes
 
 test-python-install:
 	scripts/with-python pytest python/tests/packaging

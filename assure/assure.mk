@@ -16,8 +16,9 @@ MEMCHECK := valgrind --error-limit=no --leak-check=no --log-file=$(MEMCHECK_LOG)
 assure-constant-time:
 	@test "$$(uname -sm)" = "Linux x86_64" || { echo "$@ needs x86-64 Linux" >&2; exit 1; }
 	@scripts/setup valgrind
-	for backend in portable avx2; do \
-		CHACHA20BLAKE3_BACKEND=$$backend CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(MEMCHECK)" \
+	for choice in portable/plain avx2/plain avx2/both; do \
+		CHACHA20BLAKE3_BACKEND=$${choice%/*} CHACHA20BLAKE3_SHAPES=$${choice#*/} \
+			CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(MEMCHECK)" \
 			cargo test $(CORE) --test constant_time -- --ignored --test-threads=1 || \
 			{ echo "The stack traces are in $(MEMCHECK_LOG)" >&2; exit 1; }; \
 	done

@@ -42,7 +42,7 @@ fn length(input: &mut Unstructured<'_>) -> Result<usize> {
 
 fn compare(mut input: Unstructured<'_>) -> Result<()> {
     let algorithm = *input.choose(&Algorithm::ALL[..5])?;
-    let backend = *input.choose(&Backend::available().collect::<Vec<_>>())?;
+    let backend = *input.choose(&Backend::in_every_shape().collect::<Vec<_>>())?;
     let (len, aad_len) = (length(&mut input)?, length(&mut input)?);
     let (flip, count, step): (usize, usize, usize) =
         (input.arbitrary()?, input.int_in_range(0..=17)?, input.int_in_range(0..=9)?);

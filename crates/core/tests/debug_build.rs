@@ -6,7 +6,7 @@ use chacha20blake3::{Algorithm, Backend, Cipher};
 fn every_kernel_fits_a_small_stack() {
     let work = || {
         for algorithm in [Algorithm::ChaCha20Blake3, Algorithm::XChaCha20Poly1305] {
-            for backend in Backend::available() {
+            for backend in Backend::in_every_shape() {
                 let cipher =
                     Cipher::with_algorithm(algorithm, &[0xff; 32]).unwrap().with_backend(backend);
                 for len in [0, 1, 200, 500, 1024, 4000, 7000, 140_000] {

@@ -12,6 +12,7 @@ impl<V: Vector> Vector for Doubled<V> {
     const QUADS: usize = 2 * V::QUADS;
 
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a call through `&quad` is not always inlined")]
     fn from_quads(cpu: V::Cpu, quad: impl Fn(usize) -> [u32; 4]) -> Self {
         Self(
             V::from_quads(
