@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from os import PathLike
 from typing import Any, Final, NoReturn, Protocol, Self, TypeAlias, final
 
@@ -12,6 +13,7 @@ __all__ = [
     "Blocks",
     "Cipher",
     "DecryptionError",
+    "ExpiredError",
     "Identity",
     "Job",
     "Keyring",
@@ -30,6 +32,7 @@ __all__ = [
     "generate_key",
     "generate_key_and_nonce",
     "generate_nonce",
+    "is_token",
     "load_key",
     "plaintext_size",
     "poly1305",
@@ -64,6 +67,8 @@ VERSION: Final[str]
 class DecryptionError(Exception):
     index: int | None
 
+class ExpiredError(DecryptionError): ...
+
 def generate_key(*, algorithm: str = "chacha20-blake3") -> bytes: ...
 def generate_nonce(*, algorithm: str = "chacha20-blake3") -> bytes: ...
 def generate_key_and_nonce(*, algorithm: str = "chacha20-blake3") -> tuple[bytes, bytes]: ...
@@ -71,6 +76,7 @@ def derive_key(context: str, material: _Buffer, *, length: int = 32) -> bytes: .
 def encode_key(key: _Buffer) -> str: ...
 def decode_key(text: str) -> bytes: ...
 def save_key(path: _Path, key: _Buffer) -> None: ...
+def is_token(text: str | _Buffer) -> bool: ...
 def load_key(path: _Path) -> bytes: ...
 def check_path(path: _Path) -> None: ...
 def plaintext_size(header: _Buffer, stored: int) -> int | None: ...
@@ -133,6 +139,9 @@ class Keyring:
     def __new__(
         cls, keys: Mapping[int, _Buffer], *, current: int, algorithm: str = "chacha20-blake3"
     ) -> Self: ...
+    @staticmethod
+    def parse(text: str) -> Keyring: ...
+    def derive(self, *labels: str | _Buffer) -> Keyring: ...
     @property
     def algorithm(self) -> str: ...
     @property
@@ -159,7 +168,40 @@ class Keyring:
         *,
         aads: Iterable[_Buffer] | None = None,
     ) -> list[bytes]: ...
-    def stale(self, sealed: _Buffer) -> bool: ...
+    def seal_token(
+        self,
+        data: _Buffer,
+        aad: _Buffer = b"",
+        *,
+        expires_in: float | timedelta | None = None,
+        deterministic: bool = False,
+    ) -> str: ...
+    def open_token(self, token: str | _Buffer, aad: _Buffer = b"") -> bytes: ...
+    def search_tokens(self, data: _Buffer, aad: _Buffer = b"") -> list[str]: ...
+    def seal_token_many(
+        self,
+        values: Iterable[_Buffer],
+        aad: _Buffer = b"",
+        *,
+        aads: Iterable[_Buffer] | None = None,
+        expires_in: float | timedelta | None = None,
+        deterministic: bool = False,
+    ) -> list[str]: ...
+    def open_token_many(
+        self,
+        tokens: Iterable[str | _Buffer],
+        aad: _Buffer = b"",
+        *,
+        aads: Iterable[_Buffer] | None = None,
+    ) -> list[bytes]: ...
+    def search_tokens_many(
+        self,
+        values: Iterable[_Buffer],
+        aad: _Buffer = b"",
+        *,
+        aads: Iterable[_Buffer] | None = None,
+    ) -> list[list[str]]: ...
+    def stale(self, sealed: str | _Buffer) -> bool: ...
     def __reduce__(self) -> NoReturn: ...
 
 @final

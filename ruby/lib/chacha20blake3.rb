@@ -7,6 +7,7 @@ require "chacha20blake3/#{RUBY_VERSION[/\A\d+\.\d+/]}/chacha20blake3"
 require_relative "chacha20blake3/key_holder"
 require_relative "chacha20blake3/sealing"
 require_relative "chacha20blake3/cipher"
+require_relative "chacha20blake3/tokens"
 require_relative "chacha20blake3/keyring"
 require_relative "chacha20blake3/stream"
 require_relative "chacha20blake3/hazmat"
@@ -94,4 +95,10 @@ module ChaCha20Blake3
   # @return [String] a frozen, BINARY key
   # @raise [ArgumentError] if the text is mistyped, cut short or not a key
   def decode_key(text) = Native.decode_key(text)
+
+  # Whether a String has the form of a {Tokens token}. This needs no key, and so proves nothing about it.
+  #
+  # @param text [String]
+  # @return [Boolean]
+  def token?(text) = Native.token?(text)
 end

@@ -24,7 +24,7 @@ class KeyringTest < TestCase
     last = (1 << 32) - 1
     sealed = Keyring.new({ last => KEY }, current: last).seal("text")
     assert_match(/id #{last} /, assert_raises(DecryptionError) { ring.open(sealed) }.message)
-    assert ring.stale?(sealed)
+    assert_match(/id #{last} /, assert_raises(DecryptionError) { ring.stale?(sealed) }.message)
   end
 
   def test_the_id_is_authenticated

@@ -1,10 +1,10 @@
-//! `seal_many` and `open_many`, a slice at a time.
+//! Batches of messages or tokens, a slice at a time.
 //!
 //! So a batch needs little memory beside its results, and the binding can take interrupts between
 //! slices.
 
-use chacha20blake3::internal::has_room;
-use chacha20blake3::{Algorithm, Error, Item, Result};
+use chacha20blake3::internal::{TokenSealer, has_room};
+use chacha20blake3::{Algorithm, Error, Item, Keyring, Result, Source};
 
 use crate::failure::Failure;
 use crate::sealer::Sealer;
@@ -63,14 +63,21 @@ pub enum Batch<'k> {
     Seal(Sealer<'k>),
     /// `open_many`
     Open(Sealer<'k>),
+    /// `seal_token_many`, or one key's part of `search_tokens_many`
+    SealTokens(TokenSealer<'k>),
+    /// `open_token_many`
+    OpenTokens(&'k Keyring),
 }
 
 impl Batch<'_> {
-    /// The algorithm of all its messages.
+    /// The algorithm that sets its pace.
     #[inline]
     pub fn algorithm(self) -> Algorithm {
-        let (Self::Seal(keys) | Self::Open(keys)) = self;
-        keys.algorithm()
+        match self {
+            Self::Seal(keys) | Self::Open(keys) => keys.algorithm(),
+            // Base64 is no faster than ChaCha20-BLAKE3.
+            Self::SealTokens(_) | Self::OpenTokens(_) => Algorithm::ChaCha20Blake3,
+        }
     }
 
     /// A slice without messages.
@@ -95,12 +102,14 @@ impl Batch<'_> {
         }
     }
 
-    /// The length of the result for an input of `len` bytes.
+    /// The length of the result for `input`.
     #[inline]
-    pub fn output_len(self, len: usize) -> usize {
+    pub fn output_len(self, input: Source<'_>) -> usize {
         match self {
-            Self::Seal(keys) => keys.sealed_len(len),
-            Self::Open(keys) => keys.opened_len(len),
+            Self::Seal(keys) => keys.sealed_len(input.len()),
+            Self::Open(keys) => keys.opened_len(input),
+            Self::SealTokens(sealer) => sealer.token_len(input.len()),
+            Self::OpenTokens(_) => Keyring::token_data_len(input),
         }
     }
 
@@ -111,6 +120,8 @@ impl Batch<'_> {
             _ if first != 0 && !has_room(WORKING_MEMORY) => Err(Error::OutOfMemory),
             Self::Seal(keys) => keys.seal_many_into(items),
             Self::Open(keys) => keys.open_many_into(items),
+            Self::SealTokens(sealer) => sealer.seal_many_into(items),
+            Self::OpenTokens(ring) => ring.open_token_many_into(items),
         };
         result.map_err(|error| {
             items.iter_mut().for_each(|item| item.output.reborrow().wipe());

@@ -25,6 +25,11 @@ impl Failure {
             Self::Panic => ErrorKind::State,
         }
     }
+
+    /// Whether it is an `ExpiredError`.
+    pub fn is_expired(&self) -> bool {
+        matches!(self, Self::Core(error) if error.is_expired())
+    }
 }
 
 impl From<Error> for Failure {

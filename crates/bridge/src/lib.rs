@@ -12,6 +12,7 @@ pub mod memory;
 mod pace;
 mod sealer;
 mod stack;
+mod token;
 pub mod zmtp;
 
 pub use chacha20blake3::internal::{Process, copy, with_capacity};
@@ -20,3 +21,4 @@ pub use hex::spread_hex;
 pub use pace::lasts;
 pub use sealer::Sealer;
 pub use stack::{STACK_NEEDED, reserve_stack};
+pub use token::token_sealer;

@@ -21,7 +21,7 @@ macro_rules! either {
 }
 
 impl<'k> Sealer<'k> {
-    /// The algorithm of all its keys.
+    /// The algorithm that seals.
     #[inline]
     pub fn algorithm(self) -> Algorithm {
         either!(self.algorithm())
@@ -33,10 +33,13 @@ impl<'k> Sealer<'k> {
         len + either!(self.overhead())
     }
 
-    /// The length of the plaintext in a sealed message of `len` bytes, or 0 if it is too short.
+    /// The length of the plaintext in a sealed message, or 0 if it cannot be one.
     #[inline]
-    pub fn opened_len(self, len: usize) -> usize {
-        len.saturating_sub(either!(self.overhead()))
+    pub fn opened_len(self, sealed: Source<'_>) -> usize {
+        match self {
+            Self::Cipher(cipher) => sealed.len().saturating_sub(cipher.overhead()),
+            Self::Keyring(ring) => ring.opened_len(sealed),
+        }
     }
 
     /// See [`Cipher::seal_into`].

@@ -15,7 +15,7 @@
 //!
 //! [`Cipher`] encrypts single messages: to a new `Vec`, into a buffer, or in place. [`Stream`]
 //! encrypts messages that must arrive in order. [`derive_key`] makes many keys from one, and
-//! [`Keyring`] rotates them. [`Algorithm`] lists the standard ciphers that `Cipher` also offers.
+//! [`Keyring`] rotates them and makes [tokens](Keyring::seal_token). [`Algorithm`] lists the standard ciphers that `Cipher` also offers.
 //!
 //! The [`backend`] is chosen at run time, and a large message is shared between [`threads`].
 //! Neither changes the result.
@@ -52,7 +52,7 @@ pub use keys::{Key, derive_key, generate_key, generate_nonce};
 #[cfg(feature = "rustcrypto")]
 pub use message::rustcrypto;
 #[cfg(feature = "std")]
-pub use message::{Aads, Item, Keyring};
+pub use message::{Aads, Item, Keyring, TokenMode, is_token};
 pub use message::{Cipher, Decryption, Stream, hazmat};
 pub use runtime::error::{Choices, Error, ErrorKind, Result};
 #[cfg(feature = "std")]
@@ -67,6 +67,7 @@ pub use simd::{Backend, backend};
 #[cfg(feature = "std")]
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::message::TokenSealer;
     pub use crate::runtime::os::{Process, has_room};
     pub use crate::runtime::threads::copy;
     pub use crate::runtime::vec::with_capacity;

@@ -18,6 +18,13 @@ pyo3::create_exception!(
     "The message or file is not authentic. In a batch, `index` is the first bad message."
 );
 
+pyo3::create_exception!(
+    chacha20blake3,
+    ExpiredError,
+    DecryptionError,
+    "The token is authentic, but its time is over."
+);
+
 /// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk. This
 /// is in bytes of ChaCha20-BLAKE3.
 pub(crate) const DETACH_FROM: usize = 64 << 10;
@@ -99,6 +106,7 @@ fn by_kind(failure: &Failure) -> PyErr {
     let message = || failure.to_string();
     match failure.kind() {
         ErrorKind::Memory => PyMemoryError::new_err(()),
+        ErrorKind::Decryption if failure.is_expired() => ExpiredError::new_err(message()),
         ErrorKind::Decryption => DecryptionError::new_err(message()),
         ErrorKind::Argument => PyValueError::new_err(message()),
         ErrorKind::State => PyRuntimeError::new_err(message()),

@@ -68,7 +68,7 @@ fn holds_objects(format: &CStr) -> bool {
 pub(crate) struct Input<'a>(Held<'a>);
 
 enum Held<'a> {
-    /// A `bytes`, which cannot change.
+    /// A `bytes` or a `str`, which cannot change.
     Bytes(&'a [u8]),
     Exported(Export),
 }
@@ -103,6 +103,19 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
+    /// Also takes a `str`, as UTF-8. One with a lone surrogate, which no token has, counts as empty.
+    #[inline]
+    pub(crate) fn text(object: Borrowed<'a, '_, PyAny>) -> PyResult<Self> {
+        if !object.is_instance_of::<PyString>() {
+            return Self::extract(object);
+        }
+        match object.extract::<&'a str>() {
+            Ok(text) => Ok(Self(Held::Bytes(text.as_bytes()))),
+            Err(error) if error.is_instance_of::<PyMemoryError>(object.py()) => Err(error),
+            Err(_) => Ok(Self(Held::Bytes(b""))),
+        }
+    }
+
     #[inline]
     pub(crate) fn source(&self) -> Source<'_> {
         match &self.0 {
@@ -115,8 +128,12 @@ impl<'a> Input<'a> {
 /// A key, nonce, tag or `aad`: any contiguous buffer. One that could change is copied.
 pub(crate) struct Fixed<'a>(Stable<'a>);
 
-impl Fixed<'_> {
+impl<'a> Fixed<'a> {
     pub(crate) const EMPTY: Self = Self(Stable::Borrowed(b""));
+
+    pub(crate) fn of_text(text: &'a str) -> Self {
+        Self(Stable::Borrowed(text.as_bytes()))
+    }
 }
 
 impl<'a> FromPyObject<'a, '_> for Fixed<'a> {

@@ -1,13 +1,16 @@
 //! `chacha20blake3.Keyring`.
 
 use bridge::Sealer;
+use bridge::batch::Batch;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyMapping};
+use pyo3::types::{PyBytes, PyDict, PyList, PyMapping, PyString, PyTuple};
 
 use crate::call;
 use crate::convert::{Int, Named};
 use crate::interpreter::{Fixed, Input, Output, convert_by};
 use crate::sealing::{self, Many};
+use crate::tokens::{self, Seconds};
 
 /// Several keys under numbers, so that one can replace another without downtime.
 ///
@@ -29,14 +32,40 @@ impl Keyring {
                 .items()
                 .extract()?;
         let keys = (items.iter())
-            .map(|(id, key)| Ok((id.extract::<Int>()?.get("key id")?, key.extract()?)))
+            .map(|(id, key)| {
+                let id = id.extract::<Int>()?.get("key id")?;
+                Ok((id, key.extract().map_err(|error| of_key(key.py(), id, error))?))
+            })
             .collect::<PyResult<Vec<(u32, Fixed<'_>)>>>()?;
         let keys = keys.iter().map(|(id, key)| (*id, &**key));
         call::quick(|| chacha20blake3::Keyring::with_algorithm(algorithm.0, keys, current))
             .map(Self)
     }
 
-    /// The algorithm of all its keys.
+    /// Read entries like `2=ccb3-key1...`, of which the first is the current key.
+    ///
+    /// Commas, spaces or line ends stand between the entries. A key may name its algorithm, as in
+    /// `3=aegis-256x4:ccb3-key1...`.
+    #[staticmethod]
+    fn parse(text: &str) -> PyResult<Self> {
+        call::quick(|| chacha20blake3::Keyring::parse(text)).map(Self)
+    }
+
+    /// Return a ring with the same ids, whose keys are derived from these and from the labels.
+    ///
+    /// Nothing sealed under one list of labels opens under another. A `str` counts as its UTF-8.
+    #[pyo3(signature = (*labels))]
+    fn derive(&self, labels: &Bound<'_, PyTuple>) -> PyResult<Self> {
+        let labels = labels.iter_borrowed().map(|label| match label.is_instance_of::<PyString>() {
+            true => label.extract().map(Fixed::of_text),
+            false => label.extract(),
+        });
+        let labels = labels.collect::<PyResult<Vec<_>>>()?;
+        let labels: Vec<&[u8]> = labels.iter().map(|label| &**label).collect();
+        call::quick(|| self.0.derive(&labels)).map(Self)
+    }
+
+    /// The algorithm of the key that seals.
     #[getter]
     fn algorithm(&self) -> &'static str {
         self.0.algorithm().name()
@@ -54,7 +83,7 @@ impl Keyring {
         self.0.ids().collect()
     }
 
-    /// How much longer a sealed message is than its plaintext, in bytes.
+    /// How much longer a message under the current key is than its plaintext, in bytes.
     #[getter]
     fn overhead(&self) -> usize {
         self.0.overhead()
@@ -136,8 +165,97 @@ impl Keyring {
         Many { messages: sealed, aad, aads }.open(Sealer::Keyring(&self.0))
     }
 
-    /// Whether a message names a key other than the current one. Only `open` authenticates it.
-    fn stale(&self, sealed: Input<'_>) -> PyResult<bool> {
+    /// Encrypt under the current key, as text that is safe in a URL, a cookie or a column.
+    ///
+    /// With `expires_in`, in seconds or as a timedelta, it opens only for that long. With
+    /// `deterministic`, equal data gives an equal token, which shows anyone that the two are equal.
+    #[pyo3(signature = (data, aad = Fixed::EMPTY, *, expires_in = None, deterministic = false))]
+    #[pyo3(text_signature = "($self, data, aad=b'', *, expires_in=None, deterministic=False)")]
+    fn seal_token<'py>(
+        &self,
+        py: Python<'py>,
+        data: Input<'_>,
+        aad: Fixed<'_>,
+        expires_in: Option<Seconds>,
+        deterministic: bool,
+    ) -> PyResult<Bound<'py, PyString>> {
+        tokens::seal(py, tokens::sealer(&self.0, expires_in, deterministic)?, &data, &aad)
+    }
+
+    /// Return the data in a result of `seal_token`.
+    ///
+    /// Raises DecryptionError if the token is not authentic, and ExpiredError if it is but its time
+    /// is over.
+    #[pyo3(signature = (token, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, token, aad=b'')")]
+    fn open_token<'py>(
+        &self,
+        token: &Bound<'py, PyAny>,
+        aad: Fixed<'_>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        tokens::open(&self.0, token, &aad)
+    }
+
+    /// Return the deterministic token of `data` under each key, in the order of `ids`.
+    #[pyo3(signature = (data, aad = Fixed::EMPTY))]
+    #[pyo3(text_signature = "($self, data, aad=b'')")]
+    fn search_tokens<'py>(
+        &self,
+        py: Python<'py>,
+        data: Input<'_>,
+        aad: Fixed<'_>,
+    ) -> PyResult<Vec<Bound<'py, PyString>>> {
+        self.0.search_sealers().map(|sealer| tokens::seal(py, sealer, &data, &aad)).collect()
+    }
+
+    /// Return the `seal_token` of each value. `aads` gives each its own associated data.
+    #[pyo3(signature = (
+        values, aad = Fixed::EMPTY, *, aads = None, expires_in = None, deterministic = false
+    ))]
+    #[pyo3(
+        text_signature = "($self, values, aad=b'', *, aads=None, expires_in=None, deterministic=False)"
+    )]
+    fn seal_token_many<'py>(
+        &self,
+        values: &Bound<'py, PyAny>,
+        aad: Fixed<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+        expires_in: Option<Seconds>,
+        deterministic: bool,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let sealer = tokens::sealer(&self.0, expires_in, deterministic)?;
+        tokens::seal_many(sealer, &Many { messages: values, aad, aads })
+    }
+
+    /// Open each token, or none. An error's `index` is the first that did not open.
+    #[pyo3(signature = (tokens, aad = Fixed::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, tokens, aad=b'', *, aads=None)")]
+    fn open_token_many<'py>(
+        &self,
+        tokens: &Bound<'py, PyAny>,
+        aad: Fixed<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        Many { messages: tokens, aad, aads }.run(Batch::OpenTokens(&self.0))
+    }
+
+    /// Return the `search_tokens` of each value, as a list of lists.
+    #[pyo3(signature = (values, aad = Fixed::EMPTY, *, aads = None))]
+    #[pyo3(text_signature = "($self, values, aad=b'', *, aads=None)")]
+    fn search_tokens_many<'py>(
+        &self,
+        values: &Bound<'py, PyAny>,
+        aad: Fixed<'_>,
+        aads: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        tokens::search_many(&self.0, Many { messages: values, aad, aads })
+    }
+
+    /// Whether a message or a token names one of the ring's older keys. Only opening authenticates it.
+    ///
+    /// Raises DecryptionError for anything that no key of this ring could have sealed.
+    fn stale(&self, sealed: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let sealed = Input::text(sealed.as_borrowed())?;
         call::quick(|| self.0.is_stale(sealed.source()))
     }
 
@@ -147,5 +265,13 @@ impl Keyring {
 
     fn __reduce__(this: &Bound<'_, Self>) -> PyResult<()> {
         call::refuse_pickling(this)
+    }
+}
+
+/// Says which key had the wrong type.
+fn of_key(py: Python<'_>, id: u32, error: PyErr) -> PyErr {
+    match error.is_instance_of::<PyTypeError>(py) {
+        true => PyTypeError::new_err(format!("key {id}: {}", error.value(py))),
+        false => error,
     }
 }

@@ -12,6 +12,7 @@ mod keyring;
 mod sealing;
 mod secrets;
 mod stream;
+mod tokens;
 
 /// The native half of `chacha20blake3` and `rencrypt`. Import from those.
 #[pyo3::pymodule(gil_used = false)]
@@ -21,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         blocks::Blocks,
-        call::DecryptionError,
+        call::{DecryptionError, ExpiredError},
         cipher::Cipher,
         file::{
             job::Job,
@@ -37,6 +38,7 @@ mod _native {
         keyring::Keyring,
         secrets::{Identity, Lock, Unlock, check_path, load_key, save_key},
         stream::Stream,
+        tokens::is_token,
     };
 
     #[pymodule_init]

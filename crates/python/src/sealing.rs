@@ -31,7 +31,7 @@ pub(crate) fn open<'py>(
     aad: Fixed<'_>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (sealed, aad) = (sealed.source(), &*aad);
-    let len = keys.opened_len(sealed.len());
+    let len = keys.opened_len(sealed);
     new_bytes(py, keys.algorithm(), len, aad, |out| keys.open_into(sealed, aad, out))
 }
 
@@ -58,7 +58,7 @@ pub(crate) fn open_into(
     aad: Fixed<'_>,
 ) -> PyResult<usize> {
     let (sealed, aad) = (sealed.source(), &*aad);
-    let len = keys.opened_len(sealed.len());
+    let len = keys.opened_len(sealed);
     let out = out.memory().apart(sealed, len).map_err(call::failure)?;
     call::run_cipher(py, keys.algorithm(), len + aad.len(), || keys.open_into(sealed, aad, out))
 }
@@ -79,7 +79,7 @@ impl<'py> Many<'_, 'py> {
         self.run(Batch::Open(keys))
     }
 
-    fn run(self, batch: Batch<'_>) -> PyResult<Bound<'py, PyList>> {
+    pub fn run(&self, batch: Batch<'_>) -> PyResult<Bound<'py, PyList>> {
         let py = self.messages.py();
         let (messages, aads) = (snapshot(self.messages)?, self.aads.map(snapshot).transpose()?);
         let aad_count = aads.as_ref().map(|aads| aads.len());
@@ -96,7 +96,11 @@ impl<'py> Many<'_, 'py> {
             inputs.clear();
             own_aads.clear();
             for index in first..messages.len() {
-                Input::push_to(&mut inputs, messages.get_borrowed_item(index)?)?;
+                let message = messages.get_borrowed_item(index)?;
+                match batch {
+                    Batch::OpenTokens(_) => inputs.push(Input::text(message)?),
+                    _ => Input::push_to(&mut inputs, message)?,
+                }
                 let len = inputs[index - first].source().len();
                 let aad = aads
                     .as_ref()
@@ -111,7 +115,7 @@ impl<'py> Many<'_, 'py> {
                     own_aads.push(aad);
                 }
             }
-            let lens = inputs.iter().map(|input| batch.output_len(input.source().len()));
+            let lens = inputs.iter().map(|input| batch.output_len(input.source()));
             let done = many_new_bytes(py, lens, |outputs| {
                 let mut items = call::with_capacity(outputs.len())?;
                 items.extend(inputs.iter().zip(outputs).enumerate().map(
@@ -152,6 +156,6 @@ fn run_slice(
 }
 
 /// A tuple keeps its items alive, whatever another thread does to the caller's list.
-fn snapshot<'py>(iterable: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
+pub(crate) fn snapshot<'py>(iterable: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
     Ok(convert_by(&iterable.py().get_type::<PyTuple>(), iterable)?.cast_into()?)
 }

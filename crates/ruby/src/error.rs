@@ -12,16 +12,20 @@ use magnus::{Error, ExceptionClass, RModule, Ruby};
 
 pub(crate) type CoreResult<T> = chacha20blake3::Result<T>;
 
-static DECRYPTION_ERROR: Lazy<ExceptionClass> = Lazy::new(|ruby| {
+static DECRYPTION_ERROR: Lazy<ExceptionClass> = Lazy::new(|ruby| ours(ruby, "DecryptionError"));
+static EXPIRED_ERROR: Lazy<ExceptionClass> = Lazy::new(|ruby| ours(ruby, "ExpiredError"));
+
+fn ours(ruby: &Ruby, name: &str) -> ExceptionClass {
     let module: Result<RModule, _> = ruby.class_object().const_get("ChaCha20Blake3");
     module
-        .and_then(|module| module.const_get("DecryptionError"))
+        .and_then(|module| module.const_get(name))
         .expect("errors.rb is loaded before the extension")
-});
+}
 
 /// Looks the classes up now: two threads that raced to a `Lazy`'s first use could deadlock.
 pub(crate) fn init(ruby: &Ruby) {
     Lazy::force(&DECRYPTION_ERROR, ruby);
+    Lazy::force(&EXPIRED_ERROR, ruby);
 }
 
 /// Calls the core with the GVL held.
@@ -33,6 +37,8 @@ pub(crate) fn call<T>(ruby: &Ruby, work: impl FnOnce() -> CoreResult<T>) -> Resu
 #[cold]
 pub(crate) fn exception(ruby: &Ruby, failure: Failure) -> Error {
     use chacha20blake3::Error::{Batch, File};
+    let refusal =
+        ruby.get_inner(if failure.is_expired() { &EXPIRED_ERROR } else { &DECRYPTION_ERROR });
     let (class, failure) = match (failure.kind(), failure) {
         (_, Failure::Core(File(FileError::Io { path, error }))) => {
             return io_exception(ruby, path, error).unwrap_or_else(|error| error);
@@ -41,8 +47,7 @@ pub(crate) fn exception(ruby: &Ruby, failure: Failure) -> Error {
             return Error::new(ruby.exception_io_error(), "closed stream");
         }
         (ErrorKind::Decryption, Failure::Core(error @ Batch { index, .. })) => {
-            let exception =
-                ruby.get_inner(&DECRYPTION_ERROR).new_instance((error.to_string(), index));
+            let exception = refusal.new_instance((error.to_string(), index));
             return exception.map_or_else(|error| error, Error::from);
         }
         (ErrorKind::Memory, _) => {
@@ -51,7 +56,7 @@ pub(crate) fn exception(ruby: &Ruby, failure: Failure) -> Error {
         (_, failure @ Failure::Core(File(FileError::Failed))) => {
             (ruby.exception_io_error(), failure)
         }
-        (ErrorKind::Decryption, failure) => (ruby.get_inner(&DECRYPTION_ERROR), failure),
+        (ErrorKind::Decryption, failure) => (refusal, failure),
         (ErrorKind::Argument, failure) => (ruby.exception_arg_error(), failure),
         (ErrorKind::State | ErrorKind::System, failure) => {
             (ruby.exception_runtime_error(), failure)

@@ -17,6 +17,7 @@ mod keyring;
 mod opening;
 mod sealing;
 mod stream;
+mod tokens;
 #[allow(unsafe_code)]
 mod vm;
 mod zmtp;
@@ -43,6 +44,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     digest::init(ruby, module)?;
     hazmat::init(ruby, module)?;
     sealing::init(module)?;
+    tokens::init(module)?;
     cipher::init(ruby, module)?;
     keyring::init(ruby, module)?;
     identity::init(ruby, module)?;

@@ -65,7 +65,8 @@ fn open(
     into: Option<RString>,
 ) -> Result<RString, Error> {
     let (keys, inputs) = (this.keys(), [sealed, aad]);
-    let (algorithm, len) = (keys.algorithm(), keys.opened_len(vm::len(sealed)));
+    let (algorithm, len) =
+        (keys.algorithm(), vm::measure(sealed, |sealed| keys.opened_len(sealed)));
     // Two steps spare a forgery the allocation. A short plaintext is written on the stack anyway.
     let plaintext = if into.is_none() && len >= vm::IMMOVABLE_FROM {
         vm::decrypt(ruby, algorithm, &keys, inputs, |keys, [sealed, aad]| {
@@ -99,7 +100,7 @@ fn open_many(
     run(ruby, Batch::Open(this.keys()), sealed, aad, aads)
 }
 
-fn run(
+pub(crate) fn run(
     ruby: &Ruby,
     batch: Batch<'_>,
     inputs: RArray,

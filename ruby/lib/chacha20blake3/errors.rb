@@ -4,7 +4,7 @@ module ChaCha20Blake3
   # A message is not genuine: it was changed or cut short, or the key, nonce or AAD is not the one
   # that it was encrypted with. The error never says which, except for a file.
   class DecryptionError < StandardError
-    # @return [Integer, nil] from `open_many`, the index of the first bad message
+    # @return [Integer, nil] from a batch, the index of the first bad message
     attr_reader :index
 
     def initialize(message = nil, index = nil)
@@ -12,4 +12,7 @@ module ChaCha20Blake3
       @index = index
     end
   end
+
+  # A token is genuine, but its time is over.
+  class ExpiredError < DecryptionError; end
 end

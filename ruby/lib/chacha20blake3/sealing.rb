@@ -42,9 +42,14 @@ module ChaCha20Blake3
     # @return [Array<String>]
     # @raise [DecryptionError] with the `index` of the first message that is not genuine
     def open_many(sealed, aad: "", aads: nil, encoding: nil)
-      plaintexts = native_open_many(sealed, aad, aads)
-      encoding = Encoding.find(encoding) if encoding
-      encoding ? plaintexts.each { _1.force_encoding(encoding) } : plaintexts
+      label(native_open_many(sealed, aad, aads), encoding)
+    end
+
+    private
+
+    def label(strings, encoding)
+      encoding &&= Encoding.find(encoding)
+      encoding ? strings.each { _1.force_encoding(encoding) } : strings
     end
   end
 end

@@ -7,8 +7,8 @@ use crate::runtime::error::{Choices, Error, Result};
 
 struct Spec {
     name: &'static str,
-    /// Its number in a file's header.
-    #[cfg_attr(not(feature = "file"), expect(dead_code, reason = "only files have headers"))]
+    /// Its number in the header of a file or a token.
+    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "headers need `std`"))]
     number: u8,
     key: usize,
     nonce: usize,
@@ -154,9 +154,16 @@ impl Algorithm {
         }
     }
 
-    #[cfg(feature = "file")]
+    #[cfg(feature = "std")]
+    #[inline]
     pub(crate) fn number(self) -> u8 {
         self.spec().number
+    }
+
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn with_number(number: u8) -> Option<Self> {
+        Self::ALL.iter().copied().find(|algorithm| algorithm.number() == number)
     }
 
     /// Fails for an algorithm whose nonces are safe to choose at random only 2³² times.

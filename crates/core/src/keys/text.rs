@@ -29,12 +29,7 @@ impl KeyKind {
 
     /// The keys in `text`, one to a line, and at least one.
     pub(crate) fn decode_all(self, text: &str) -> Result<Vec<Key>, KeyError> {
-        // A lone CR ends a line too, or a comment would swallow the keys after it.
-        let lines = text.lines().flat_map(|line| line.split('\r'));
-        let lines = lines.map(|line| line.split('#').next().unwrap_or_default());
-        let lines =
-            lines.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-        let keys = (1..).zip(lines).filter(|(_, line)| !line.is_empty());
+        let keys = (1..).zip(without_comments(text)).filter(|(_, line)| !line.is_empty());
         let keys: Vec<_> =
             keys.map(|(number, line)| self.decode_line(number, line)).collect::<Result<_, _>>()?;
         if keys.is_empty() { Err(KeyError::Missing(self)) } else { Ok(keys) }
@@ -53,6 +48,14 @@ impl KeyKind {
         let key = (letters.len() <= 64).then(|| bech32m::decode(self.prefix(), letters)).flatten();
         key.filter(|key| self.allows(key.len())).ok_or(KeyError::Mistyped { line })
     }
+}
+
+/// Each line of `text`, without its comment, surrounding space or a byte order mark.
+pub(crate) fn without_comments(text: &str) -> impl Iterator<Item = &str> {
+    // A lone CR ends a line too, or a comment would swallow the keys after it.
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let lines = lines.map(|line| line.split('#').next().unwrap_or_default());
+    lines.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'))
 }
 
 /// Whether `text` has a secret key's text in it, as a path or an argument does after a slip. A name

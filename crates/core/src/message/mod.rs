@@ -16,5 +16,5 @@ pub use batch::{Aads, Item};
 pub use cipher::Cipher;
 pub use decryption::Decryption;
 #[cfg(feature = "std")]
-pub use keyring::Keyring;
+pub use keyring::{Keyring, TokenMode, TokenSealer, is_token};
 pub use stream::Stream;

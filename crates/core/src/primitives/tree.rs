@@ -149,3 +149,24 @@ impl<'a> Parts<'a> {
         }
     }
 }
+
+impl Input for Parts<'_> {
+    #[inline]
+    fn len(&self) -> usize {
+        self.0.iter().map(|part| part.len()).sum()
+    }
+
+    fn take(&mut self, mut len: usize) -> Self {
+        Self(self.0.each_mut().map(|part| {
+            let head;
+            (head, *part) = part.split_at(part.len().min(len));
+            len -= head.len();
+            head
+        }))
+    }
+
+    #[inline]
+    fn parts(&mut self) -> [&[u8]; PARTS] {
+        self.0
+    }
+}

@@ -1,5 +1,7 @@
 //! The lowest layer: errors, memory, threads and the operating system.
 
+#[cfg(feature = "std")]
+pub(crate) mod base64;
 pub(crate) mod error;
 pub(crate) mod foreign;
 pub(crate) mod os;

@@ -23,6 +23,38 @@ pub fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(joined)
 }
 
+/// `vec![0; len]`, likewise.
+pub(crate) fn zeroed(len: usize) -> Result<Vec<u8>> {
+    let mut list = with_capacity(len)?;
+    list.resize(len, 0);
+    Ok(list)
+}
+
+/// Lends `work` `len` bytes, from the stack if they are few. They are not wiped afterwards.
+#[inline]
+pub(crate) fn with_space<T>(len: usize, work: impl FnOnce(&mut [u8]) -> Result<T>) -> Result<T> {
+    let (mut short, mut long) = ([0; 256], Vec::new());
+    if len > short.len() {
+        long = zeroed(len)?;
+    }
+    work(short.get_mut(..len).unwrap_or(&mut long))
+}
+
+/// Takes two stretches from the start of `space`: a copy of `parts`, and then `len` more bytes.
+#[inline]
+pub(crate) fn carve<'a>(
+    space: &mut &'a mut [u8],
+    parts: [&[u8]; 2],
+    len: usize,
+) -> (&'a [u8], &'a mut [u8]) {
+    let joined_len = parts[0].len() + parts[1].len();
+    let both = space.split_off_mut(..joined_len + len).expect("the space has been counted");
+    let (joined, rest) = both.split_at_mut(joined_len);
+    let mut room = Room::from(&mut *joined);
+    parts.into_iter().for_each(|part| room.push(part));
+    (joined, rest)
+}
+
 /// Public bytes, joined. A few of them, as in most associated data, need no allocation.
 pub(crate) struct Joined {
     short: [u8; Self::SHORT],

@@ -99,7 +99,7 @@ fn a_keyring_refuses_a_bad_configuration() {
     assert!(matches!(Keyring::new([], 1), Err(Error::CurrentKeyId(1))));
     assert!(matches!(Keyring::new([key], 2), Err(Error::CurrentKeyId(2))));
     assert!(matches!(Keyring::new([key, key], 1), Err(Error::DuplicateKeyId(1))));
-    assert!(matches!(Keyring::new([key, (2, &[1; 31])], 1), Err(Error::Length { .. })));
+    assert!(matches!(Keyring::new([key, (2, &[1; 31])], 1), Err(Error::InKeyring { id: 2, .. })));
     assert!(matches!(
         Keyring::with_algorithm(Algorithm::Aes256Gcm, [key], 1),
         Err(Error::CannotSeal(_))

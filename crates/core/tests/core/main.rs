@@ -7,6 +7,7 @@ mod contract;
 mod file;
 mod guard_pages;
 mod hash;
+mod keyring;
 mod keys;
 mod pinned;
 mod process;
@@ -16,6 +17,7 @@ mod rustcrypto;
 mod shared;
 mod standard;
 mod stream;
+mod tokens;
 
 use std::sync::{Mutex, PoisonError};
 

@@ -114,3 +114,67 @@ fn sealed_and_keyring_messages_open_with_aegis() {
         assert_eq!(ring.open(&in_ring, b"order 7").unwrap(), b"attack at dawn");
     }
 }
+
+#[test]
+fn random_and_expiring_tokens_open() {
+    let ring = Keyring::new([(258, &key()[..])], 258).unwrap();
+    let random = "ccb3.AQEAAAECZGVmZ2hpamtsbW5vcHFyc3R1dnd4eXp7MoCJHOhBQR-PQa_RVgzKagTDAY2XI0hNPxx\
+             -S3a7V96r918t3d-z7E4RbL9Z0w";
+    let until_the_year_9892 = "ccb3.AgEAAAEC41-pMaAAZGVmZ2hpamtsbW5vcHFyc3R1dnd4eXp7MoCJHOhBQR-PQa_RVgwwc3RfZih\
+             Uus7SmBlOOY09o5aRZl-IDwcaomIt504xcA";
+    let until_2001 = "ccb3.AgEAAAECAOjUpRAAZGVmZ2hpamtsbW5vcHFyc3R1dnd4eXp7MoCJHOhBQR-PQa_RVgxMqO7BHJ9\
+             Kwbuo7B0pWaHabSLYirN36-EmzJbiIPEstA";
+    for token in [random, until_the_year_9892] {
+        assert_eq!(ring.open_token(token, b"order 7").unwrap(), b"attack at dawn");
+    }
+    assert!(ring.open_token(until_2001, b"order 7").unwrap_err().is_expired());
+}
+
+#[test]
+fn deterministic_tokens_are_unchanged() {
+    for (name, token) in [
+        (
+            "chacha20-blake3",
+            "ccb3.AwEAAAECIk7C8D2GxuXgX3CMaACeKRFQFewUWBDldEi1IuW8SGlCE1znQqWoSnmz_vF0TCaJ6Ys\
+             NwT93Rsy1Y0fwlaFCQE6B3Pydsw",
+        ),
+        (
+            "xchacha20-poly1305",
+            "ccb3.AwMAAAECF649jU4pVZiQWyj7TSFu7xOZ0ienyXf7_r43lz4VAnkU8Ws5uM-UZQBjY91noHlLrQ-\
+             ofgCk",
+        ),
+        (
+            "aes-256-gcm-siv",
+            "ccb3.AwYAAAECFbSYOVaKQN0wd69KKJgee9O1e_lL0vtO1CMfUaa0tnkgaTCwK4IWB4MT",
+        ),
+        (
+            "aegis-256x4",
+            "ccb3.AwcAAAECV-m077Dcm6fHIM8-tCavZC1PkGnlXwluHI1FB0vdEl8gRoupYAt1EzuiWJIXcybksYB\
+             HnCWhZK57SMsTQ7awhk29c39jFbLfm2zpoRPL",
+        ),
+        (
+            "aegis-128x4",
+            "ccb3.AwgAAAECLss4jXUk-NclNfnftovK_qKGQpQFbX_8IIu2pNg73H6ox687HAHh-tjnztoMJCZbGYV\
+             pz8jJx2Jd7r-RjyA",
+        ),
+        (
+            "aegis-256",
+            "ccb3.AwkAAAECe1mtk_uDUT3-X9F0i-kwiYw0o1HCK-8BCYJDgJO28gYZocsF8fS2QKahLhbqfiE4Wgy\
+             O1G4YKr9FIEyiIQCTVTvG2O9jGvPCc59BRZZ-",
+        ),
+    ] {
+        let algorithm: Algorithm = name.parse().unwrap();
+        let key = &key()[..algorithm.key_size()];
+        let ring = Keyring::with_algorithm(algorithm, [(258, key)], 258).unwrap();
+        assert_eq!(ring.search_tokens(b"attack at dawn", b"order 7").unwrap(), [token]);
+        assert_eq!(ring.open_token(token, b"order 7").unwrap(), b"attack at dawn");
+    }
+}
+
+#[test]
+fn derived_keyrings_are_unchanged() {
+    let token = "ccb3.AwEAAAECAcjI_-KEUwySF3QWZnmp-3vBJWzqt49xuEq17sXGjzjtgfZ0uqeZcqSs5YQOVQ2c7g5\
+             olgCOBD8wCXAobjdrvJAmSzLGRQ";
+    let ring = Keyring::new([(258, &key()[..])], 258).unwrap().derive(&["tenant", "42"]).unwrap();
+    assert_eq!(ring.search_tokens(b"attack at dawn", b"order 7").unwrap(), [token]);
+}

@@ -97,6 +97,8 @@ fn keyring_and_batches(scene: &mut Scene, algorithm: Algorithm) {
     let keys = || (0..9).map(|id| (id, &key[..algorithm.key_size()]));
     Keyring::with_algorithm(algorithm, keys(), 99).unwrap_err();
     let ring = boxed(Keyring::with_algorithm(algorithm, keys(), 3).unwrap());
+    let derived = boxed(ring.derive(&["label"]).unwrap());
+    public.extend(derived.search_tokens(&text[..100], b"").unwrap().concat().bytes());
     let sealed = ring.seal_many(&text.chunks(300).take(500).collect::<Vec<_>>(), b"").unwrap();
     public.extend(sealed.iter().flatten());
     drop(Zeroizing::new(ring.open_many(&sealed, b"").unwrap()));

@@ -11,7 +11,7 @@ use magnus::{Error, RArray, RString, Ruby, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR};
 
 use super::lend::write;
-use super::string::{bytes_of, is_locked, len};
+use super::string::{bytes_of, is_locked, len, measure};
 use crate::error;
 
 /// Messages and their results, in Arrays that no other code has.
@@ -50,14 +50,14 @@ impl Messages {
             lens.extend(self.messages(first).map_while(|[input, aad]| {
                 let fits =
                     !is_locked(input) && !is_locked(aad) && slice.admits(len(input), len(aad));
-                fits.then(|| batch.output_len(len(input)) as c_long)
+                fits.then(|| batch.output_len(bytes_of(input.as_raw()).into()) as c_long)
             }));
             self.messages(first).next().expect("a step is taken only while messages remain")
         };
         if !lens.is_empty() {
             return self.step_with_gvl(ruby, &lens, batch);
         }
-        let output_len = batch.output_len(len(message[0]));
+        let output_len = measure(message[0], |input| batch.output_len(input));
         let (result, ()) =
             write(ruby, batch.algorithm(), message, output_len, |[input, aad], output| {
                 batch.run(first, &mut [Item { input: input.into(), aad, output }])

@@ -25,6 +25,8 @@ impl TryConvert for Label {
 }
 
 impl Label {
+    pub const UTF_8: Self = Self(1);
+
     /// Labels a BINARY String, as `String#force_encoding` does.
     #[inline]
     pub fn put_on(self, string: RString) -> RString {

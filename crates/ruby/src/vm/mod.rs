@@ -28,4 +28,4 @@ pub(crate) use lend::{decrypt, peek, peek_at, read, read_without_gvl, write};
 pub(crate) use receiver::Receiver;
 pub(crate) use result::new_zeroed_string;
 pub(crate) use reuse::write_to;
-pub(crate) use string::{IMMOVABLE_FROM, append, copy, empty, len, truncate};
+pub(crate) use string::{IMMOVABLE_FROM, append, copy, empty, len, measure, truncate};

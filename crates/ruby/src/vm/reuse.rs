@@ -35,7 +35,11 @@ pub(crate) fn write_to<const N: usize>(
     work: impl FnOnce([&[u8]; N], Room<'_>) -> CoreResult<usize> + Send,
 ) -> Result<RString, Error> {
     match into {
-        None => Ok(write(ruby, algorithm, inputs, len, work)?.0),
+        None => {
+            let whole =
+                |bytes: [&[u8]; N], out: Room<'_>| work(bytes, out).map(|n| assert_eq!(n, len));
+            Ok(write(ruby, algorithm, inputs, len, whole)?.0)
+        }
         Some(into) => overwrite(ruby, into, algorithm, inputs, len, work).map(|()| into),
     }
 }

@@ -3,6 +3,8 @@
 use std::ffi::{c_int, c_long};
 use std::{ptr, slice};
 
+use bridge::memory::Shared;
+use chacha20blake3::Source;
 use magnus::rb_sys::{AsRawValue, FromRawValue, protect};
 use magnus::{Error, RString, Value};
 use rb_sys::{RSTRING_LEN, RSTRING_PTR, VALUE};
@@ -58,6 +60,15 @@ pub(crate) fn truncate(string: RString, max: usize) -> Result<(), Error> {
 pub(crate) fn len(string: RString) -> usize {
     // SAFETY: `string` is a String.
     unsafe { RSTRING_LEN(string.as_raw()) as usize }
+}
+
+/// The length of a result that depends on the start of a String. `IO#read` may be writing to that, so
+/// the core checks the length again.
+#[inline]
+pub(crate) fn measure(string: RString, length: impl FnOnce(Source<'_>) -> usize + Send) -> usize {
+    // SAFETY: the bytes stay where they are until the next call into Ruby, which `length` cannot make.
+    let bytes = unsafe { Shared::new(RSTRING_PTR(string.as_raw()).cast_mut().cast(), len(string)) };
+    length(bytes.source())
 }
 
 #[inline]

@@ -140,8 +140,7 @@ impl Parser<'_> {
             [version] => return Err(Stop::Bad(FileError::NewerVersion(version))),
         }
         let [number, chunk_shift] = self.array()?;
-        let Some(&algorithm) = Algorithm::ALL.iter().find(|algorithm| algorithm.number() == number)
-        else {
+        let Some(algorithm) = Algorithm::with_number(number) else {
             return bad("unknown algorithm");
         };
         if !CHUNK_SHIFTS.contains(&chunk_shift) {

@@ -27,7 +27,7 @@ impl Cipher {
         into_vecs(
             plaintexts,
             aads.into(),
-            |len| len + self.overhead(),
+            |plaintext| plaintext.len() + self.overhead(),
             |items| self.seal_many_into(items),
         )
     }
@@ -38,7 +38,7 @@ impl Cipher {
         sealed: &[impl AsRef<[u8]>],
         aads: impl Into<Aads<'a>>,
     ) -> Result<Vec<Vec<u8>>> {
-        let opened_len = |len: usize| len.saturating_sub(self.overhead());
+        let opened_len = |sealed: &[u8]| sealed.len().saturating_sub(self.overhead());
         into_vecs(sealed, aads.into(), opened_len, |items| self.open_many_into(items))
     }
 
@@ -53,7 +53,7 @@ impl Cipher {
     /// Like [`open_many`](Self::open_many), into the items' own outputs. If any message is not
     /// authentic, every output is zeroed.
     pub fn open_many_into(&self, items: &mut [Item<'_>]) -> Result<()> {
-        open(items, self.algorithm(), self.overhead(), |item| {
+        open(items, self.algorithm(), |item| {
             Ok(Message::new(self, item.input, item.aad, item.output.reborrow()))
         })
         .inspect_err(|_| wipe_outputs(items))

@@ -62,7 +62,7 @@ impl<'a> Message<'a> {
 pub(crate) fn into_vecs(
     inputs: &[impl AsRef<[u8]>],
     aads: Aads<'_>,
-    output_len: impl Fn(usize) -> usize,
+    output_len: impl Fn(&[u8]) -> usize,
     fill: impl FnOnce(&mut [Item<'_>]) -> Result<()>,
 ) -> Result<Vec<Vec<u8>>> {
     let aad = |index: usize| match aads {
@@ -75,7 +75,7 @@ pub(crate) fn into_vecs(
         return Err(Error::AadCount { messages: inputs.len(), actual: aads.len() });
     }
     let mut outputs: Vec<_> =
-        inputs.iter().map(|input| vec![0; output_len(input.as_ref().len())]).collect();
+        inputs.iter().map(|input| vec![0; output_len(input.as_ref())]).collect();
     let items = inputs.iter().zip(&mut outputs).enumerate().map(|(index, (input, output))| Item {
         input: input.into(),
         aad: aad(index),

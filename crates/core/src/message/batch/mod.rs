@@ -7,4 +7,4 @@ mod schedule;
 
 pub use item::{Aads, Item};
 pub(super) use item::{Message, into_vecs};
-pub(super) use schedule::{open, seal, wipe_outputs};
+pub(super) use schedule::{check_output, open, seal, seal_with, wipe_outputs};

@@ -7,6 +7,7 @@ use crate::aead::{Algorithm, KEY_SIZE, MAX_NONCE_SIZE};
 use crate::keys::Key;
 use crate::message::hazmat;
 use crate::runtime::error::{Error, Result};
+use crate::runtime::foreign::Room;
 use crate::runtime::{threads, vec};
 
 /// What a message costs beyond its bytes. Every cost is a number of bytes of ChaCha20-BLAKE3.
@@ -23,16 +24,25 @@ pub(crate) fn seal<'a, 'b>(
     items: &'a mut [Item<'b>],
     algorithm: Algorithm,
     overhead: usize,
+    prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
+) -> Result<()> {
+    // Stretching one seed is several times as fast as asking the system for every nonce.
+    let mut nonces = vec::zeroed(items.len() * algorithm.nonce_size())?;
+    hazmat::chacha20(&Key::random(KEY_SIZE)?, &[0; 8], 0, &mut nonces)?;
+    seal_with(&nonces, items, algorithm, overhead, prepare)
+}
+
+/// Like [`seal`], with the items' nonces, one after another.
+pub(crate) fn seal_with<'a, 'b>(
+    nonces: &[u8],
+    items: &'a mut [Item<'b>],
+    algorithm: Algorithm,
+    overhead: usize,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
 ) -> Result<()> {
-    let nonce_size = algorithm.nonce_size();
-    // Stretching one seed is several times as fast as asking the system for every nonce.
-    let mut nonces = vec::with_capacity(items.len() * nonce_size)?;
-    nonces.resize(items.len() * nonce_size, 0);
-    hazmat::chacha20(&Key::random(KEY_SIZE)?, &[0; 8], 0, &mut nonces)?;
-    let mut nonces = nonces.chunks_exact(nonce_size);
+    let mut nonces = nonces.chunks_exact(algorithm.nonce_size());
     run(items, algorithm, seal_one, lanes::seal, |item| {
-        check_output(item, item.input.len() + overhead)?;
+        check_output(&item.output, item.input.len() + overhead)?;
         let mut message: Message<'_> = prepare(item)?;
         message.nonce = nonces.next().expect("one for each").into();
         message.output.push(message.nonce);
@@ -40,18 +50,18 @@ pub(crate) fn seal<'a, 'b>(
     })
 }
 
+/// `algorithm` only sets the pace: `prepare` may give each item a cipher of another.
 pub(crate) fn open<'a, 'b>(
     items: &'a mut [Item<'b>],
     algorithm: Algorithm,
-    overhead: usize,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'a>>,
 ) -> Result<()> {
     run(items, algorithm, open_one, lanes::open, |item| {
-        let Some(len) = item.input.len().checked_sub(overhead) else {
+        let mut message = prepare(item)?;
+        let Some(len) = message.input.len().checked_sub(message.cipher.overhead()) else {
             return Err(Error::Decryption);
         };
-        check_output(item, len)?;
-        let mut message = prepare(item)?;
+        check_output(&message.output, len)?;
         message.nonce = message.input.take(message.cipher.nonce_size());
         Ok(message)
     })
@@ -62,8 +72,8 @@ pub(crate) fn wipe_outputs(items: &mut [Item<'_>]) {
 }
 
 #[inline]
-fn check_output(item: &Item<'_>, expected: usize) -> Result<()> {
-    let actual = item.output.len();
+pub(crate) fn check_output(output: &Room<'_>, expected: usize) -> Result<()> {
+    let actual = output.len();
     if actual == expected {
         Ok(())
     } else {

@@ -117,6 +117,41 @@ pub enum Error {
     #[error("decryption failed: no key with id {0} in this keyring")]
     UnknownKeyId(u32),
 
+    /// A token names one algorithm, and the key with its id has another.
+    #[error(
+        "decryption failed: the token is for {token}, but key {id} of this keyring is for {key}"
+    )]
+    KeyAlgorithm {
+        /// The key's id.
+        id: u32,
+        /// The token's algorithm.
+        token: &'static str,
+        /// The key's algorithm.
+        key: &'static str,
+    },
+
+    /// The input does not have the form of a token, or of a keyring's message.
+    #[error("decryption failed: {0}")]
+    Malformed(&'static str),
+
+    /// A token is authentic, but its time is over.
+    #[error("the token has expired")]
+    Expired,
+
+    /// A token's lifetime is negative, or ends after the year 10889.
+    #[error("expires_in must be a number of seconds, from 0 to several thousand years")]
+    ExpiresIn,
+
+    /// A key of a keyring cannot be used.
+    #[cfg(feature = "std")]
+    #[error("key {id}: {cause}")]
+    InKeyring {
+        /// The key's id.
+        id: u32,
+        /// What is wrong with it.
+        cause: Box<Self>,
+    },
+
     /// A message of a batch failed.
     #[cfg(feature = "std")]
     #[error("message {index}: {cause}")]
@@ -206,13 +241,18 @@ impl Error {
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Decryption | Self::Overwritten | Self::UnknownKeyId(_) => ErrorKind::Decryption,
+            Self::Decryption
+            | Self::Overwritten
+            | Self::UnknownKeyId(_)
+            | Self::KeyAlgorithm { .. }
+            | Self::Malformed(_)
+            | Self::Expired => ErrorKind::Decryption,
             Self::OutOfMemory => ErrorKind::Memory,
             Self::StreamExhausted | Self::Forked => ErrorKind::State,
             #[cfg(feature = "std")]
             Self::Random(_) => ErrorKind::System,
             #[cfg(feature = "std")]
-            Self::Batch { cause, .. } => cause.kind(),
+            Self::Batch { cause, .. } | Self::InKeyring { cause, .. } => cause.kind(),
             #[cfg(feature = "file")]
             Self::File(error) => match error {
                 FileError::NotEncrypted
@@ -228,6 +268,21 @@ impl Error {
             },
             _ => ErrorKind::Argument,
         }
+    }
+
+    /// Whether it is [`Expired`](Self::Expired), alone or in a batch.
+    pub fn is_expired(&self) -> bool {
+        match self {
+            #[cfg(feature = "std")]
+            Self::Batch { cause, .. } => cause.is_expired(),
+            _ => matches!(self, Self::Expired),
+        }
+    }
+
+    /// Says which key of a keyring it is about.
+    #[cfg(feature = "std")]
+    pub(crate) fn of_key(self, id: u32) -> Self {
+        Self::InKeyring { id, cause: self.into() }
     }
 }
 

@@ -67,4 +67,16 @@ pub enum KeyError {
     EmptyMaterial,
     #[error("expected the path of a file, but got what looks like a key itself")]
     KeyAsPath,
+    #[error("expected keys like 1=ccb3-key1..., but found none")]
+    EmptyKeyring,
+    #[error(
+        "entry {0} of the keyring must be ID=ccb3-key1... or ID=ALGORITHM:ccb3-key1..., with a number for ID and no quotation marks"
+    )]
+    KeyringEntry(usize),
+    #[error("it fails its checksum: it is mistyped or cut short")]
+    Checksum,
+    #[error("expected {} without quotation marks, as encode_key gives", KeyKind::Symmetric)]
+    NotSymmetric,
+    #[error("derive needs at least one label")]
+    NoLabels,
 }
