@@ -74,7 +74,7 @@ def test_a_failure_zeroes_the_output(cipher, nonce, size):
 
 def test_seal_draws_a_nonce_or_names_the_algorithms_that_can(algorithm, cipher):
     if algorithm not in SEALING:
-        with pytest.raises(ValueError, match="use chacha20-blake3, xchacha20-poly1305 or"):
+        with pytest.raises(ValueError, match=f"use {', '.join(SEALING[:-1])} or {SEALING[-1]}$"):
             cipher.seal(b"")
         return
     for size in SIZES:
