@@ -35,7 +35,7 @@ module ChaCha20Blake3
   module Native; end
   private_constant :Native
 
-  # A {Stream}'s messages as ZMTP frames, for the `omq-blake3zmq` gem of the same version.
+  # ZMTP frames and the boxes of a handshake, for the `omq-blake3zmq` gem of the same version.
   #
   # @api private
   module Zmtp; end

@@ -114,6 +114,12 @@ class HandshakeTest < ZmqTest
     end
   end
 
+  def test_a_frame_that_is_not_a_plain_command_is_refused
+    [[0, 232].pack("CC"), [5, 232].pack("CC"), [2, 232].pack("CQ>"), [6, 232].pack("CQ>")].each do |header|
+      assert_failed(/got another frame/, meet(upstream: at(HELLO) { header + _1[2..] })[1])
+    end
+  end
+
   def test_a_low_order_key_is_refused_in_every_place
     LOW_ORDER.each do |point|
       assert_failed(/low order/, meet(upstream: at(HELLO) { _1[0, 10] + point + _1[42..] })[1])

@@ -16,9 +16,10 @@ module OMQ
       # @param crypto [Module] a backend like {Crypto}
       # @raise [ArgumentError] if a key is nil or will not do, or there is only half of a pair
       def initialize(server_key:, public_key: ABSENT, secret_key: ABSENT, crypto: Crypto)
-        @suite = Suite.new(crypto)
+        @suite = Suite.for(crypto)
         @server_key = @suite.key(:PublicKey, "server_key", server_key)
         @secret_key = own_key(public_key, secret_key)
+        @public_key = @secret_key.public_key.to_s
         @suite.agree(@secret_key, @server_key.to_s)
       rescue Error => e
         raise ArgumentError, "server_key: #{e.message}", cause: nil
@@ -29,7 +30,7 @@ module OMQ
       # @return [Session]
       # @raise [Error]
       def handshake(io, properties)
-        ClientHandshake.new(@suite, properties, @secret_key, @server_key).run(io)
+        ClientHandshake.new(@suite, properties, @public_key, @secret_key, @server_key).run(io)
       end
 
       private
@@ -47,16 +48,18 @@ module OMQ
 
     # The client's side of one handshake.
     class ClientHandshake < Handshake
-      WELCOME_SIZES = (32 + Suite::COOKIE_SIZE + Session::OVERHEAD).then { _1.._1 }
-      READY_SIZES = (Session::OVERHEAD..)
+      WELCOME_SIZE = 32 + Suite::COOKIE_SIZE + Session::OVERHEAD
+      HELLO_PADDING = [].pack("x96").freeze
       HELLO_TEXT = [].pack("x64").freeze
 
-      def initialize(suite, properties, secret_key, server_key)
+      def initialize(suite, properties, public_key, secret_key, server_key)
         super(suite, properties)
+        @public_key = public_key
         @secret_key = secret_key
         @server_key = server_key
         @ephemeral = suite.generate
         @ephemeral_public = @ephemeral.public_key.to_s
+        @dh1 = nil
       end
 
       # HELLO needs nothing from the server, so it goes out with the greeting. That saves a round trip.
@@ -71,7 +74,7 @@ module OMQ
       def hello
         @dh1 = @suite.agree(@ephemeral, @server_key.to_s)
         box = @suite.seal_box("HELLO", @dh1, @ephemeral_public, HELLO_TEXT)
-        Wire.command("HELLO", [HELLO_VERSION, @ephemeral_public, box].pack(HELLO))
+        Wire.command("HELLO", HELLO_VERSION + @ephemeral_public + HELLO_PADDING + box)
       end
 
       def greet(greeting)
@@ -80,7 +83,7 @@ module OMQ
       end
 
       def initiate(welcome)
-        box = expect("WELCOME", welcome, WELCOME_SIZES)
+        box = expect("WELCOME", welcome, WELCOME_SIZE, WELCOME_SIZE)
         text = @suite.open_box("WELCOME", @dh1, @transcript, box) or
           raise Error, "WELCOME failed to authenticate: the handshake was changed, or this is another server"
         record(welcome)
@@ -90,7 +93,7 @@ module OMQ
       end
 
       def finish(ready)
-        metadata = open_bound("READY", @dh2, expect("READY", ready, READY_SIZES))
+        metadata = open_bound("READY", @dh2, expect("READY", ready, Session::OVERHEAD))
         record(ready)
         session(@dh2, TO_SERVER, TO_CLIENT, @server_key, Metadata.decode(metadata))
       end
@@ -100,7 +103,7 @@ module OMQ
       def credentials(server_ephemeral)
         dh3 = @suite.agree(@secret_key, server_ephemeral)
         vouch = @suite.seal_box("VOUCH", dh3, dh3, @ephemeral_public + @server_key.to_s)
-        @secret_key.public_key.to_s + vouch + @metadata
+        @public_key + vouch + @metadata
       end
 
       # An ERROR can stand in for either reply. Its reason is a stranger's bytes, so it is escaped.

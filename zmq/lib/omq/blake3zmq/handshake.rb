@@ -7,7 +7,6 @@ module OMQ
     class Handshake
       include SecretHolder
 
-      HELLO = "a2a32x96a*"
       HELLO_VERSION = "\x01\x00".b.freeze
       TO_SERVER = "client->server"
       TO_CLIENT = "server->client"
@@ -15,24 +14,27 @@ module OMQ
       def initialize(suite, properties)
         @suite = suite
         @metadata = Metadata.encode(properties)
+        # Ruby caches where a variable is for one set of variables, so each class sets them all at once.
+        @version = @transcript = @dh2 = nil
       end
 
       private
 
       def start(client_greeting, server_greeting)
-        @transcript = @suite.digest(Suite::PROTOCOL + client_greeting + server_greeting)
+        @transcript = @suite.digest(Suite::PROTOCOL + client_greeting, server_greeting)
       end
 
       def record(frame)
-        @transcript = @suite.digest(@transcript + frame)
+        @transcript = @suite.digest(@transcript, frame)
         frame
       end
 
       # @return [String] the data of the command in `frame`
-      def expect(name, frame, sizes)
+      def expect(name, frame, min_size, max_size = Wire::MAX_COMMAND_SIZE)
         actual, data = Wire.parse_command(frame)
         unexpected(name, actual, data) unless actual == name
-        raise Error, "#{name} has the wrong size: #{data.bytesize} bytes" unless sizes.cover?(data.bytesize)
+        size = data.bytesize
+        raise Error, "#{name} has the wrong size: #{size} bytes" if size < min_size || size > max_size
 
         data
       end

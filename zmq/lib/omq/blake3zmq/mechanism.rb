@@ -27,7 +27,8 @@ module Protocol
             raise TypeError, "authenticator must respond to call, got #{authenticator.class}"
           end
 
-          new(Blake3ZMQ::Server.new(public_key:, secret_key:, crypto:), authenticator)
+          new(Blake3ZMQ::Server.new(public_key:, secret_key:, crypto:),
+              (authenticator unless authenticator.equal?(ADMIT_ALL)))
         end
 
         # @param (see OMQ::Blake3ZMQ::Client#initialize)
@@ -50,7 +51,8 @@ module Protocol
         # @return [Hash] what `Connection` wants to know about the peer
         def handshake!(io, socket_type:, identity:, metadata: nil, **)
           @session = nil
-          properties = { "Socket-Type" => socket_type, "Identity" => identity, **metadata.to_h }
+          properties = { "Socket-Type" => socket_type, "Identity" => identity }
+          properties.update(metadata.to_h) if metadata
           @session = @role.handshake(io, properties, &@admit)
           @session.max_message_size = @max_message_size
           describe(@session.peer)

@@ -11,11 +11,10 @@ module OMQ
       def encode(properties)
         bytes = "".b
         properties.each do |name, value|
-          unless name.bytesize.between?(1, 255)
-            raise Error, "a property's name must be 1 to 255 bytes, got #{name.bytesize}"
-          end
+          length = name.bytesize
+          raise Error, "a property's name must be 1 to 255 bytes, got #{length}" if length < 1 || length > 255
 
-          [name.bytesize, name, value.bytesize, value].pack("Ca*Na*", buffer: bytes)
+          [length, name, value.bytesize, value].pack("Ca*Na*", buffer: bytes)
         end
         bytes
       end
@@ -37,19 +36,17 @@ module OMQ
 
       def each_property(bytes)
         at = 0
+        limit = bytes.bytesize
         while (length = bytes.getbyte(at))
           raise Error, "malformed metadata: a name is empty" if length.zero?
 
-          value_at = within(bytes, at + length + 5)
-          size = bytes.unpack1("N", offset: value_at - 4)
+          value_at = at + length + 5
           name = bytes.byteslice(at + 1, length)
-          at = within(bytes, value_at + size)
+          size = value_at <= limit ? bytes.unpack1("N", offset: value_at - 4) : 0
+          raise Error, "malformed metadata: a property is cut short" if (at = value_at + size) > limit
+
           yield name, bytes.byteslice(value_at, size)
         end
-      end
-
-      def within(bytes, offset)
-        offset <= bytes.bytesize ? offset : raise(Error, "malformed metadata: a property is cut short")
       end
     end
   end

@@ -16,7 +16,7 @@ require_relative "server"
 module OMQ
   # The BLAKE3ZMQ protocol. This file loads all of it, and needs nothing from OMQ.
   module Blake3ZMQ
-    private_constant :Wire, :Metadata, :Suite, :Handshake
+    private_constant :Wire, :Metadata, :Suite, :NativeSuite, :Handshake
 
     # An authenticator that admits the clients whose public keys a file lists. It reads the file once.
     #

@@ -13,7 +13,7 @@ module OMQ
       def initialize(public_key:, secret_key:, crypto: Crypto, &block)
         raise ArgumentError, "a block here would admit every client: give it to handshake" if block
 
-        @suite = Suite.new(crypto)
+        @suite = Suite.for(crypto)
         @secret_key = @suite.key_pair(public_key, secret_key)
         @public_key = @secret_key.public_key.to_s
       end
@@ -30,16 +30,18 @@ module OMQ
 
     # The server's side of one handshake.
     class ServerHandshake < Handshake
-      HELLO_SIZES = (226..226)
+      HELLO = "a2a32x96a*"
+      HELLO_SIZE = 226
       VOUCH_SIZE = 64 + Session::OVERHEAD
       CREDENTIALS = "a32a#{VOUCH_SIZE}a*".freeze
-      INITIATE_SIZES = ((Suite::COOKIE_SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD)..)
+      MIN_INITIATE_SIZE = Suite::COOKIE_SIZE + 32 + VOUCH_SIZE + Session::OVERHEAD
       REFUSAL = "client key not authorized".then { Wire.command("ERROR", [_1.size, _1].pack("Ca*")).freeze }
 
       def initialize(suite, properties, public_key, secret_key)
         super(suite, properties)
         @public_key = public_key
         @secret_key = secret_key
+        @ephemeral = @client_ephemeral = @cookie = @properties = nil
       end
 
       def run(io, &authenticator)
@@ -63,7 +65,7 @@ module OMQ
         dh1 = open_hello(hello)
         record(hello)
         @ephemeral = @suite.generate
-        @cookie = @suite.cookie(@client_ephemeral + @ephemeral.to_s + @transcript)
+        @cookie = @suite.seal_cookie(@client_ephemeral + @suite.secret_bytes(@ephemeral) + @transcript)
         box = @suite.seal_box("WELCOME", dh1, @transcript, @ephemeral.public_key.to_s + @cookie)
         record(Wire.command("WELCOME", box))
       end
@@ -73,7 +75,7 @@ module OMQ
       #
       # @return [Crypto::PublicKey] the client's permanent key
       def identify(initiate)
-        box = after_cookie(expect("INITIATE", initiate, INITIATE_SIZES))
+        box = after_cookie(expect("INITIATE", initiate, MIN_INITIATE_SIZE))
         @dh2 = @suite.agree(@ephemeral, @client_ephemeral)
         client_key, vouch, metadata = open_bound("INITIATE", @dh2, box).unpack(CREDENTIALS)
         check_vouch(vouch, @suite.agree(@ephemeral, client_key))
@@ -88,7 +90,7 @@ module OMQ
 
       # @return [String] dh1
       def open_hello(hello)
-        version, @client_ephemeral, box = expect("HELLO", hello, HELLO_SIZES).unpack(HELLO)
+        version, @client_ephemeral, box = expect("HELLO", hello, HELLO_SIZE, HELLO_SIZE).unpack(HELLO)
         raise Error, "HELLO has the unknown version #{version.bytes.join('.')}" if version != HELLO_VERSION
 
         dh1 = @suite.agree(@secret_key, @client_ephemeral)

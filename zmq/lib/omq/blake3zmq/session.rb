@@ -19,12 +19,12 @@ module OMQ
       # What `ChaCha20Blake3::Zmtp` does, for the Stream of another backend.
       module Frames
         def self.encrypt(stream, body, more, command)
-          header = Wire.header(body.bytesize + OVERHEAD, more, command)
+          header = ChaCha20Blake3::Zmtp.header(body.bytesize + OVERHEAD, more, command)
           header + stream.encrypt(body, aad: header)
         end
 
         def self.decrypt(stream, body, more, command)
-          stream.decrypt(body, aad: Wire.header(body.bytesize, more, command))
+          stream.decrypt(body, aad: ChaCha20Blake3::Zmtp.header(body.bytesize, more, command))
         end
       end
       private_constant :Frames

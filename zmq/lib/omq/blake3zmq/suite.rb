@@ -13,6 +13,8 @@ module OMQ
         [name, ["#{PROTOCOL} #{name} key".freeze, "#{PROTOCOL} #{name} nonce".freeze].freeze]
       end.freeze
 
+      def self.for(crypto) = (crypto.equal?(Crypto) ? NativeSuite : Suite).new(crypto)
+
       # The backend's members are looked up once, since Ruby caches no `crypto::Name`.
       def initialize(crypto)
         raise ArgumentError, "crypto is nil: leave it out for the default backend" if crypto.nil?
@@ -27,15 +29,17 @@ module OMQ
 
       attr_reader :crypto
 
-      def digest(bytes) = @hash.digest(bytes)
+      def digest(before, bytes) = @hash.digest(before + bytes)
 
       def generate = @private_key.generate
 
       def public_key(bytes) = @public_key.new(bytes)
 
+      def secret_bytes(generated_key) = generated_key.to_s
+
       # A cookie holds the server's ephemeral secret, so its key is used once and not kept. One that
       # outlived its handshake would let the server's memory open a recording of that connection.
-      def cookie(text)
+      def seal_cookie(text)
         cipher = @cipher.new(@hash.derive_key(COOKIE_CONTEXT, @crypto.random_bytes(32), size: 32))
         nonce = @crypto.random_bytes(NONCE_SIZE)
         nonce + cipher.encrypt(nonce, text, aad: "COOKIE")
@@ -58,7 +62,7 @@ module OMQ
 
       # One backend raises an error of its own for a key of low order, and another returns zeros.
       def agree(secret_key, public_bytes)
-        shared = secret_key.diffie_hellman(@public_key.new(public_bytes))
+        shared = secret_key.diffie_hellman(peer(public_bytes))
         # `sum` takes the same time for any secret, and 32 bytes cannot overflow it.
         raise Error, "the shared secret is zero" if shared.sum.zero?
 
@@ -89,9 +93,25 @@ module OMQ
 
       private
 
+      def peer(bytes) = @public_key.new(bytes)
+
       def derive_key(name, material) = @hash.derive_key(CONTEXTS[name][0], material, size: 32)
 
       def derive_nonce(name, material) = @hash.derive_key(CONTEXTS[name][1], material, size: NONCE_SIZE)
+    end
+
+    # The same bytes for the default backend, with one native call for each construction. The keys
+    # that it makes up never reach the user, so they go without the backend's wrappers.
+    class NativeSuite < Suite
+      include ChaCha20Blake3::Zmtp::Boxes
+
+      def generate = ChaCha20Blake3::Hazmat::X25519.generate
+
+      def secret_bytes(generated_key) = generated_key.secret_key
+
+      private
+
+      def peer(bytes) = bytes
     end
   end
 end
