@@ -78,13 +78,19 @@ impl Text<'_> {
         }
     }
 
-    /// Like [`Self::ciphertext`], for a MAC that needs no slice, and so no copy of a shared output.
+    /// Like [`Self::ciphertext`], for a MAC that needs no slice, and so can often do without a copy.
+    ///
+    /// A tag must not vouch for what someone else has written to a shared output. In place that makes no
+    /// difference, since they could as well have changed the plaintext.
     #[inline]
-    pub fn ciphertext_in_output(&mut self) -> Source<'_> {
+    pub fn ciphertext_source(&mut self) -> Source<'_> {
         match self {
             Self::Ready(ciphertext) => (*ciphertext).into(),
             Self::Settle(input) => input.source(),
-            Self::Encrypt { cipher, position, data, .. } => {
+            Self::Encrypt { cipher, position, data, staging } => {
+                if !data.is_in_place() {
+                    return data.through(staging, |data| cipher.apply(*position, data)).into();
+                }
                 let len = data.len();
                 cipher.apply(*position, data);
                 data.last_written(len)

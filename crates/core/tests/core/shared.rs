@@ -48,6 +48,22 @@ fn the_tag_and_the_text_come_from_one_reading_of_the_input() {
 }
 
 #[test]
+fn a_tag_does_not_vouch_for_an_output_that_someone_else_has_changed() {
+    for algorithm in [Algorithm::ChaCha20Blake3, Algorithm::XChaCha20Poly1305] {
+        let (cipher, plaintext) =
+            (Cipher::with_algorithm(algorithm, &[7; 32]).unwrap(), vec![0; LEN]);
+        let tag = cipher.encrypt_detached(&[0; 24], &mut plaintext.clone(), b"").unwrap();
+        let is_unmoved = |out: Source<'_>| {
+            // SAFETY: the bytes are atomics, which may be written through a shared pointer.
+            let out = unsafe { Room::shared(out.as_ptr().cast_mut(), LEN) };
+            let data = Buffer::new(&plaintext, out).unwrap();
+            *cipher.encrypt_detached(&[0; 24], data, b"").unwrap() == *tag
+        };
+        assert!(while_changing(&plaintext, is_unmoved), "{algorithm}");
+    }
+}
+
+#[test]
 fn every_kind_of_memory_gives_the_same_bytes() {
     let rng = &mut fastrand::Rng::with_seed(1);
     for (threads, &algorithm) in
