@@ -128,14 +128,15 @@ class Column:
         for tokens in self.ring().search_tokens_many(encoded, self.aad):
             found += tokens
         if self.read_plaintext:
-            found += filter(_is_plaintext, map(bytes.decode, encoded))
+            found += [text for text in map(bytes.decode, encoded) if _is_plaintext(text)]
         return found
 
     def can_copy(self, source: "Column") -> bool:
         """Whether SQL can copy what `source` stores into this column, as it is."""
         return source is self or (
-            (source.codec, source.ring, source.aad) == (self.codec, self.ring, self.aad)
+            (source.codec, source.aad) == (self.codec, self.aad)
             and source.deterministic == self.deterministic
+            and (source.ring is self.ring or source.ring() is self.ring())
             and not (source.read_plaintext or source.fernet)
         )
 

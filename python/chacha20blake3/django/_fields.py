@@ -10,7 +10,7 @@ from django.db import models
 from .._columns import BINARY, TEXT, Codec, Column, json_codec
 from . import _settings
 from ._checks import check_field
-from ._queries import LOOKUPS, EncryptedCol, sealed_expression
+from ._queries import LOOKUPS, EncryptedCol, check_query, sealed_expression
 
 if TYPE_CHECKING:
     # Django's fields are generic only in their stubs.
@@ -93,6 +93,11 @@ class EncryptedField(Field):
 
     def get_db_converters(self, connection: Any) -> list[Any]:
         return [self.encryption.opener()]
+
+    def select_format(self, compiler: Any, sql: str, params: Any) -> Any:
+        # An aggregate over a slice or a DISTINCT reaches the column only by an alias.
+        check_query(compiler)
+        return sql, params
 
     def get_col(self, alias: str, output_field: Any = None) -> EncryptedCol:
         if alias == self.model._meta.db_table and output_field in (None, self):

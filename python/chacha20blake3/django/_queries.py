@@ -32,7 +32,7 @@ class Token(Value):
         super().__init__(value, TextField())
 
 
-class Search(Lookup):  # type: ignore[type-arg]  # It is generic only in its stubs.
+class Search(Lookup):
     """Matches whatever a row with one of the values might store, under any key."""
 
     def prepare(self, value: Any) -> Any:
@@ -121,17 +121,25 @@ class EncryptedCol(Col):
     """
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
-        if not getattr(compiler, "checked_encrypted_columns", False):
-            _check_query(compiler.query)
-            compiler.checked_encrypted_columns = True
+        check_query(compiler)
         return super().as_sql(compiler, connection)
 
 
-def _check_query(query: Query) -> None:
+def check_query(compiler: Any) -> None:
+    if getattr(compiler, "checked_encrypted_columns", False):
+        return
+    compiler.checked_encrypted_columns = True
+    query = compiler.query
+    # A nested query cannot see what uses it, but one of many rows can only be serving IN.
+    is_nested = query.alias_prefix != Query.alias_prefix
+    if is_nested and not query.has_limit_one() and (source := _encrypted_source(query)):
+        raise FieldError(
+            f"{source} is encrypted, so a subquery can give only one value of it, with [:1]"
+        )
     for expression in query.where, *query.annotations.values():
         _check(expression)
     if isinstance(query, UpdateQuery):
-        for field, _, value in query.values:
+        for field, _, value in query.values:  # type: ignore[attr-defined]
             if encryption_of(field):
                 _check(value, CHOICES)
             elif source := _encrypted_source(value):
@@ -142,7 +150,7 @@ def _check_query(query: Query) -> None:
 
 def _check(node: Any, also_allowed: tuple[type, ...] = ()) -> None:
     allowed = isinstance(node, (Search, IsNull, Stored, Ref, OrderBy, Subquery, *also_allowed)) or (
-        isinstance(node, Count) and not node.distinct
+        isinstance(node, Count) and not node.distinct  # type: ignore[attr-defined]
     )
     for operand in _operands(node):
         if not allowed and (field := _encrypted_source(operand)):
@@ -160,7 +168,7 @@ def _operands(node: Any) -> Iterator[Any]:
 def _encrypted_source(node: Any) -> Any:
     """The encrypted field whose tokens `node` gives, if there is one."""
     if isinstance(node, Ref):
-        return _encrypted_source(node.source)
+        return _encrypted_source(*node.get_source_expressions())
     if isinstance(node, Subquery):
         return _encrypted_source(node.query)
     if isinstance(node, Query):
