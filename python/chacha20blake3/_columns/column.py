@@ -106,8 +106,11 @@ class Column:
         def open_value(stored: Any, _expression: object = None, _connection: object = None) -> Any:
             if stored is None:
                 return None
-            if type(stored) is str and stored.startswith(TOKEN_PREFIX):
+            try:
                 return decode(ring().open_token(stored, aad))
+            except (DecryptionError, TypeError):
+                if _claims_to_be_token(stored):
+                    raise
             return decode(self._open_older(stored))
 
         return open_value
@@ -140,10 +143,10 @@ class Column:
             and not (source.read_plaintext or source.fernet)
         )
 
-    def resealed(self, stored: object) -> str | None:
+    def resealed(self, stored: Any) -> str | None:
         """The token to store in place of `stored`, or None if that is already as it should be."""
         ring = self.ring()
-        if isinstance(stored, str) and stored.startswith(TOKEN_PREFIX):
+        if _claims_to_be_token(stored):
             data = ring.open_token(stored, self.aad)
             is_deterministic = stored == ring.seal_token(data, self.aad, deterministic=True)
             if is_deterministic == self.deterministic and not ring.stale(stored):
@@ -185,6 +188,10 @@ class Column:
             raise DecryptionError("a Fernet value does not open with the given keys") from error
 
 
-def _is_plaintext(stored: str) -> bool:
+def _claims_to_be_token(stored: object) -> bool:
     """The prefix alone decides, so that a damaged token never passes for data."""
+    return isinstance(stored, str) and stored.startswith(TOKEN_PREFIX)
+
+
+def _is_plaintext(stored: str) -> bool:
     return not (stored.startswith((TOKEN_PREFIX, FERNET_PREFIX)) or WRAPPED_FERNET.search(stored))

@@ -131,7 +131,7 @@ def check_query(compiler: Any) -> None:
     compiler.checked_encrypted_columns = True
     query = compiler.query
     # A nested query cannot see what uses it, but one of many rows can only be serving IN.
-    is_nested = query.alias_prefix != Query.alias_prefix
+    is_nested = query.subquery and query.alias_prefix != Query.alias_prefix
     if is_nested and not query.has_limit_one() and (source := _encrypted_source(query)):
         raise FieldError(
             f"{source} is encrypted, so a subquery can give only one value of it, with [:1]"

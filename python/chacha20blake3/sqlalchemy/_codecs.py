@@ -68,7 +68,7 @@ JSON = Codec(
 )
 INTEGER = _spelled("whole number", lambda value: str(int(operator.index(value))), int)
 DECIMAL = _spelled("decimal", lambda value: str(Decimal(str(value))), Decimal, canonical=False)
-FLOAT = _spelled("float", lambda value: repr(float(value)), float, canonical=False)
+FLOAT = _spelled("float", lambda x: repr(float(x)), float, canonical=False, survives_as_text=False)
 DATE = _spelled("date", lambda x: _expect(x, date, datetime).isoformat(), date.fromisoformat)
 DATETIME = _spelled("datetime", _spell_datetime, datetime.fromisoformat, survives_as_text=False)
 TIME = _spelled("time", lambda x: _expect(x, time).isoformat(), time.fromisoformat, canonical=False)

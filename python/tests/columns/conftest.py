@@ -11,9 +11,10 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connections
+from sqlalchemy import create_engine
 
 # Without that script's private socket, the driver would reach for the machine's own server.
-if not (Path(os.environ.get("PGHOST", "")).parent == Path(tempfile.gettempdir())):
+if Path(os.environ.get("PGHOST", "")).parent != Path(tempfile.gettempdir()):
     raise pytest.UsageError("these tests need scripts/with-postgres: run `make test-columns`")
 
 
@@ -70,8 +71,6 @@ def db(migrated):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def engine(request, tmp_path):
     """SQLAlchemy's engine, on an empty database."""
-    from sqlalchemy import create_engine
-
     if request.param == "sqlite":
         engine = create_engine(f"sqlite:///{tmp_path}/db")
         with engine.connect() as connection:

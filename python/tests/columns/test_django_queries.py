@@ -11,6 +11,7 @@ from django.db.models import (
     F,
     Max,
     OuterRef,
+    Prefetch,
     Q,
     Subquery,
     TextField,
@@ -67,6 +68,10 @@ def test_other_ways_to_read():
     code = Subquery(Visit.objects.filter(patient=OuterRef("pk")).values("code")[:1])
     assert patients.annotate(code=code).get(code="x").code == "x"
     assert patients.distinct()[:2].count() == 2
+    assert patients.values("email").distinct().count() == 3
+    assert (patients.filter(email="a") | patients.filter(email="b")).count() == 2
+    first_visit = Prefetch("visit_set", Visit.objects.order_by("pk")[:1], to_attr="first")
+    assert patients.prefetch_related(first_visit).get(email="a").first[0].code == "x"
     assert patients.raw("SELECT * FROM clinic_patient ORDER BY id")[0].notes == "n"
     emails = patients.values_list("email", flat=True)
     assert sorted(emails.filter(email="a").union(emails.filter(email="b"))) == ["a", "b"]

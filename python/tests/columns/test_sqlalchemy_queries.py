@@ -232,6 +232,11 @@ def test_every_way_to_write_seals(session):
     assert session.query(User).filter(User.email.in_(list("cdef"))).count() == 4
 
 
+def test_an_engine_with_options_is_checked_too(session, engine):
+    with pytest.raises(InvalidRequestError, match="is encrypted"):
+        run(engine.execution_options(logging_token="t"), users.update().values(notes=users.c.name))
+
+
 def test_a_change_inside_mutable_json_is_saved(session):
     ann = session.scalars(select(User).filter_by(email="a")).one()
     ann.chart["a"] = 1
