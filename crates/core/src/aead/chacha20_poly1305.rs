@@ -78,7 +78,8 @@ fn update_tiles(mac: &mut Poly1305, mut text: Text<'_>) {
             *position += stitched::encrypt(cipher, *position, data, mac);
         }
         if tile.len() != 0 {
-            mac.update_padded(tile.ciphertext_source());
+            let (ciphertext, copy) = tile.ciphertext_source();
+            mac.update_copying(ciphertext, copy);
         }
     }
 }

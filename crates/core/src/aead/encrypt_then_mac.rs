@@ -3,7 +3,7 @@
 use super::bytes::{Tag, check_tag};
 use crate::primitives::chacha20::ChaCha20;
 use crate::runtime::error::Result;
-use crate::runtime::foreign::{Buffer, Settling, Source, Staging};
+use crate::runtime::foreign::{Buffer, Room, Settling, Source, Staging};
 
 /// The keys of one message, under a construction that authenticates ChaCha20's output.
 pub(crate) trait EncryptThenMac {
@@ -78,22 +78,25 @@ impl Text<'_> {
         }
     }
 
-    /// Like [`Self::ciphertext`], for a MAC that needs no slice, and so can often do without a copy.
+    /// Like [`Self::ciphertext`], for a MAC that needs no slice. If it is given a room too, it must copy
+    /// the bytes there.
     ///
     /// A tag must not vouch for what someone else has written to a shared output. In place that makes no
     /// difference, since they could as well have changed the plaintext.
     #[inline]
-    pub fn ciphertext_source(&mut self) -> Source<'_> {
+    pub fn ciphertext_source(&mut self) -> (Source<'_>, Option<Room<'_>>) {
         match self {
-            Self::Ready(ciphertext) => (*ciphertext).into(),
-            Self::Settle(input) => input.source(),
+            Self::Ready(ciphertext) => ((*ciphertext).into(), None),
+            Self::Settle(input) => (input.source(), None),
             Self::Encrypt { cipher, position, data, staging } => {
-                if !data.is_in_place() {
-                    return data.through(staging, |data| cipher.apply(*position, data)).into();
+                let (len, encrypt) =
+                    (data.len(), |data: &mut Buffer<'_>| cipher.apply(*position, data));
+                if data.is_in_place() {
+                    encrypt(data);
+                    return (data.last_written(len), None);
                 }
-                let len = data.len();
-                cipher.apply(*position, data);
-                data.last_written(len)
+                let (ciphertext, shared_output) = data.privately(staging, encrypt);
+                (ciphertext.into(), shared_output)
             }
         }
     }

@@ -5,7 +5,7 @@
 //! then even two products summed stay below 2⁶⁰.
 
 use super::{BLOCK_LEN, Horner, Number};
-use crate::runtime::foreign::Source;
+use crate::runtime::foreign::{Room, Source};
 use crate::simd::{Kernel, MAX_BYTES, Vector, Vector64};
 
 const LIMB_MASK: u64 = (1 << 26) - 1;
@@ -28,25 +28,25 @@ pub(super) fn join(earlier: Number, r: u128, mut blocks: usize, later: Number) -
 /// Horner's rule in each of n lanes, on every nth block. Returns the bytes that are left over.
 pub(super) struct Lanes<'a, 'b> {
     pub state: &'a mut Horner,
-    pub data: Source<'b>,
+    pub blocks: Blocks<'b>,
 }
 
 impl<'b> Kernel for Lanes<'_, 'b> {
-    type Output = Source<'b>;
+    type Output = Blocks<'b>;
 
     #[inline(always)]
-    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Source<'b> {
+    fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Blocks<'b> {
         self.run_on::<V::Wide>(cpu)
     }
 }
 
 impl<'b> Lanes<'_, 'b> {
     #[inline(always)]
-    fn run_on<W: Vector64>(self, cpu: W::Cpu) -> Source<'b> {
-        let Self { state, mut data } = self;
+    fn run_on<W: Vector64>(self, cpu: W::Cpu) -> Blocks<'b> {
+        let Self { state, mut blocks } = self;
         // Without vectors, 64-bit words are quicker.
         if W::LANES == 1 {
-            return data;
+            return blocks;
         }
         let step = BLOCK_LEN * W::LANES;
         let r = split(Number { low: state.r, top: 0 });
@@ -54,14 +54,14 @@ impl<'b> Lanes<'_, 'b> {
         let once = Factor::<W>::new(spread(cpu, power, W::LANES));
         let twice = Factor::<W>::new(spread(cpu, product(power, power), W::LANES));
 
-        let mut sums = add(spread(cpu, split(state.sum), 1), load(cpu, &mut data));
+        let mut sums = add(spread(cpu, split(state.sum), 1), blocks.load(cpu));
         // Two steps to one carry: the chain of carries is what limits the speed.
-        while data.len() >= 2 * step {
-            let blocks = once.multiply_add(load(cpu, &mut data), load(cpu, &mut data));
-            sums = carry(cpu, twice.multiply_add(sums, blocks));
+        while blocks.data.len() >= 2 * step {
+            let pair = once.multiply_add(blocks.load(cpu), blocks.load(cpu));
+            sums = carry(cpu, twice.multiply_add(sums, pair));
         }
-        if data.len() >= step {
-            sums = carry(cpu, once.multiply_add(sums, load(cpu, &mut data)));
+        if blocks.data.len() >= step {
+            sums = carry(cpu, once.multiply_add(sums, blocks.load(cpu)));
         }
 
         state.sum = Number::default();
@@ -70,7 +70,7 @@ impl<'b> Lanes<'_, 'b> {
             let limbs = [a.lane(lane), b.lane(lane), c.lane(lane), d.lane(lane), e.lane(lane)];
             state.absorb(unite(limbs));
         }
-        data
+        blocks
     }
 }
 
@@ -143,13 +143,24 @@ fn spread<W: Vector64>(cpu: W::Cpu, number: Limbs, lanes: usize) -> Limbs<W> {
     spread
 }
 
-/// Takes a whole block for each lane, and gives it its marker bit at 2¹²⁸. `bytes` exists only in the
-/// source: this compiles to two loads.
-#[inline(always)]
-fn load<W: Vector64>(cpu: W::Cpu, data: &mut Source<'_>) -> Limbs<W> {
-    let bytes = &mut [0; MAX_BYTES][..BLOCK_LEN * W::LANES];
-    data.take(bytes.len()).copy_to(bytes);
-    limbs(cpu, W::load_halves(cpu, bytes), 1)
+pub(super) struct Blocks<'a> {
+    pub data: Source<'a>,
+    /// Where to copy each block as it is taken. The stores hide behind the multiplications.
+    pub copy: Option<Room<'a>>,
+}
+
+impl Blocks<'_> {
+    /// Takes a whole block for each lane, and gives it its marker bit at 2¹²⁸. `bytes` exists only in the
+    /// source: this compiles to two loads.
+    #[inline(always)]
+    fn load<W: Vector64>(&mut self, cpu: W::Cpu) -> Limbs<W> {
+        let bytes = &mut [0; MAX_BYTES][..BLOCK_LEN * W::LANES];
+        self.data.take(bytes.len()).copy_to(bytes);
+        if let Some(copy) = &mut self.copy {
+            copy.push(&*bytes);
+        }
+        limbs(cpu, W::load_halves(cpu, bytes), 1)
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -8,7 +8,7 @@ mod tests;
 
 use zeroize::Zeroize;
 
-use crate::runtime::foreign::Source;
+use crate::runtime::foreign::{Room, Source};
 use crate::simd::{Backend, MAX_LANES};
 
 pub(crate) const BLOCK_LEN: usize = 16;
@@ -47,9 +47,24 @@ impl Poly1305 {
     /// Adds `data`, padded with zeros to whole blocks as the AEAD pads it.
     #[inline]
     pub fn update_padded<'a>(&mut self, data: impl Into<Source<'a>>) {
-        let mut data = data.into();
-        if data.len() >= VECTORS_FROM {
-            data = self.backend.run(MAX_LANES, limbs::Lanes { state: &mut self.horner, data });
+        self.update_copying(data.into(), None);
+    }
+
+    /// Like [`Self::update_padded`], and fills `copy` with `data`, which then must not be able to change.
+    #[inline(always)]
+    pub fn update_copying<'a>(&mut self, data: Source<'a>, copy: Option<Room<'a>>) {
+        if data.len() < VECTORS_FROM {
+            return self.update_in_words(data, copy);
+        }
+        let (state, blocks) = (&mut self.horner, limbs::Blocks { data, copy });
+        let rest = self.backend.run(MAX_LANES, limbs::Lanes { state, blocks });
+        self.update_in_words(rest.data, rest.copy);
+    }
+
+    #[inline(always)]
+    fn update_in_words(&mut self, mut data: Source<'_>, copy: Option<Room<'_>>) {
+        if let Some(mut copy) = copy {
+            copy.push(data);
         }
         while data.len() >= BLOCK_LEN {
             self.horner.update_blocks(&[data.take(BLOCK_LEN).read(0)]);

@@ -201,6 +201,20 @@ impl<'a> Buffer<'a> {
         staging: &'s mut Staging,
         work: impl FnOnce(&mut Buffer<'_>),
     ) -> &'s [u8] {
+        let (bytes, shared_output) = self.privately(staging, work);
+        if let Some(mut output) = shared_output {
+            output.push(bytes);
+        }
+        bytes
+    }
+
+    /// Like [`Self::through`], but returns a shared output too, and leaves the copy to the caller.
+    #[inline(always)]
+    pub(crate) fn privately<'s>(
+        &'s mut self,
+        staging: &'s mut Staging,
+        work: impl FnOnce(&mut Buffer<'_>),
+    ) -> (&'s [u8], Option<Room<'s>>) {
         self.populate();
         let (len, is_shared) = (self.len, self.kind == Kind::Shared);
         let mut private = Buffer { written: 0, ..*self };
@@ -210,11 +224,10 @@ impl<'a> Buffer<'a> {
         work(&mut private);
         let bytes = private.last_private(len);
         if is_shared {
-            self.push(bytes)
-        } else {
-            self.advance(len)
+            return (bytes, Some(self.take(len).into_room()));
         }
-        bytes
+        self.advance(len);
+        (bytes, None)
     }
 
     /// Tries to give the whole of a fresh output its pages. Call it before the work is divided.
