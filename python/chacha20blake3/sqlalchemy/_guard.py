@@ -78,6 +78,7 @@ def _check_index(index: sa.Index) -> None:
 
 
 def _check_node(node: Any) -> None:
+    _refuse_encrypted(_conditions(node), "a test of its truth")
     if isinstance(node, ValuesBase):
         _check_table(node.table)
         for column, value, takes_type in _assignments(node):
@@ -88,13 +89,27 @@ def _check_node(node: Any) -> None:
         _refuse_encrypted(node.get_children(), "this SQL expression")
 
 
+def _conditions(node: Any) -> Iterable[Any]:
+    if isinstance(node, sa.Select):
+        return *node._where_criteria, *node._having_criteria
+    if isinstance(node, (sa.Update, sa.Delete)):
+        return node._where_criteria
+    return [node.onclause] if isinstance(node, sa.Join) else []
+
+
 def _orderings(select: Any) -> Iterator[Any]:
     for clause in select._order_by_clauses:
         term = clause.element if isinstance(clause, sa.UnaryExpression) else clause
         if isinstance(term, elements._textual_label_reference):
-            yield select.selected_columns.get(term.element)
+            yield _column_named(term.element, select)
         else:
             yield term.element if isinstance(term, elements._label_reference) else term
+
+
+def _column_named(name: str, select: Any) -> Any:
+    tables = getattr(select, "columns_clause_froms", ())
+    scopes = select.selected_columns, *(table.columns for table in tables)
+    return next((scope[name] for scope in scopes if name in scope), None)
 
 
 def _is_harmless(node: Any) -> bool:

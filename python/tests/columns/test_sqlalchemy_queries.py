@@ -169,6 +169,11 @@ def test_what_cannot_work_on_tokens_raises(session):
     migrating = sa.column("v", Encrypted(sa.Text, ring, deterministic=True, read_fernet=FERNET))
     for build in [
         lambda: names.where(User.notes == "n"),
+        lambda: names.where(User.notes),
+        lambda: names.group_by(User.name).having(User.notes),
+        lambda: select(users.join(Visit.__table__, users.c.notes)),
+        lambda: names.order_by("phone"),
+        lambda: sa.delete(User).where(User.notes),
         lambda: names.where(User.notes.in_(["n"])),
         lambda: names.where(migrating == "a"),
         lambda: names.where(User.email.like("a%")),
