@@ -3,7 +3,7 @@
 //! A block is `ciphertext || tag || nonce`, with a random nonce, and with `aad || le64(block_index)`
 //! as its associated data.
 
-use chacha20blake3::internal::with_capacity;
+pub use chacha20blake3::internal::Joined;
 use chacha20blake3::{Buffer, Cipher, Error, Result, Room, Source};
 
 use crate::memory::{MAX_TRAILER, trailer_in};
@@ -12,12 +12,9 @@ use crate::memory::{MAX_TRAILER, trailer_in};
 pub struct Blocks(pub Cipher);
 
 /// A block's associated data.
-#[inline]
-pub fn bind(aad: &[u8], block_index: u64) -> Result<Vec<u8>> {
-    let mut bound = with_capacity(aad.len() + 8)?;
-    bound.extend_from_slice(aad);
-    bound.extend(block_index.to_le_bytes());
-    Ok(bound)
+#[inline(always)]
+pub fn bind(aad: &[u8], block_index: u64) -> Result<Joined> {
+    Joined::new([aad, &block_index.to_le_bytes()])
 }
 
 impl Blocks {

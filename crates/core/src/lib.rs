@@ -70,7 +70,7 @@ pub mod internal {
     pub use crate::message::TokenSealer;
     pub use crate::runtime::os::{Process, has_room};
     pub use crate::runtime::threads::copy;
-    pub use crate::runtime::vec::with_capacity;
+    pub use crate::runtime::vec::{Joined, with_capacity};
 }
 
 /// This library's version.

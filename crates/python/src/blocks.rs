@@ -19,8 +19,8 @@ pub(crate) struct Blocks {
     unlock: file::Unlock,
 }
 
-#[inline]
-fn bind(aad: &[u8], block_index: Int) -> PyResult<Vec<u8>> {
+#[inline(always)]
+fn bind(aad: &[u8], block_index: Int) -> PyResult<blocks::Joined> {
     blocks::bind(aad, block_index.get("block_index")?).map_err(call::exception)
 }
 

@@ -56,7 +56,7 @@ pub(crate) fn carve<'a>(
 }
 
 /// Public bytes, joined. A few of them, as in most associated data, need no allocation.
-pub(crate) struct Joined {
+pub struct Joined {
     short: [u8; Self::SHORT],
     len: usize,
     long: Vec<u8>,
@@ -65,6 +65,7 @@ pub(crate) struct Joined {
 impl Joined {
     const SHORT: usize = 64;
 
+    /// A copy of `parts`, one after another.
     #[inline(always)]
     pub fn new<const N: usize>(parts: [&[u8]; N]) -> Result<Self> {
         let len = parts.iter().map(|part| part.len()).sum();
