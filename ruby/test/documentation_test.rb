@@ -1,31 +1,14 @@
 # frozen_string_literal: true
 
 require_relative "test_helper"
-require "tmpdir"
+require_relative "page_helper"
 
-# Runs the `ruby` blocks of each page as one program, in an empty directory. Two comments are checks:
-#
-#   expression # => value
-#   expression # raises ErrorClass
-#
-# A block that starts with `gem` belongs in a Gemfile, and is left to the packaging test.
 class DocumentationTest < TestCase
-  CHECKS = <<~'RUBY'
-    def documented(actual, expected)
-      raise "documented as #{expected.inspect}, but is #{actual.inspect}" unless actual == expected
-    end
-
-    def documented_error(type)
-      yield
-    rescue type
-      nil
-    else
-      raise "documented to raise #{type}, but does not"
-    end
-  RUBY
+  include PageHelper
 
   def test_the_examples_in_the_pages
     pages = Dir.glob("{README.md,docs/*.md}", base: ROOT).to_h { [_1, program(File.join(ROOT, _1))] }
+    pages.delete("docs/rails.md") # It needs Active Record, so rails/guide_test.rb runs it.
     pages.select! { |_, program| program.match?(/\S/) }
     assert_empty %w[README.md docs/ruby.md docs/ruby-files.md] - pages.keys, "pages without examples"
     pages.each { |page, program| run_program(page, program) }
@@ -52,20 +35,5 @@ class DocumentationTest < TestCase
 
   def test_the_csv_export
     assert_equal "10000 orders, 50005000 cents\n", run_ruby(File.join(ROOT, "examples/csv_export.rb"))
-  end
-
-  private
-
-  # The page with all but its Ruby blanked out, so that a failure gives the page's line number.
-  def program(path)
-    File.read(path, encoding: "UTF-8")
-        .gsub(/^```ruby\n(?!gem )(.*?)^```$|^.*?$/m) { Regexp.last_match(1)&.prepend("\n") }
-        .gsub(/^(.*\S) +# => (.*)$/, 'documented((\1), (\2))')
-        .gsub(/^(.*\S) +# raises ([\w:]+).*$/, 'documented_error(\2) { \1 }')
-  end
-
-  def run_program(page, program)
-    script = "#{CHECKS}\neval($stdin.read.force_encoding('UTF-8'), binding, #{page.inspect})"
-    Dir.mktmpdir { run_ruby("-rchacha20blake3", "-e", script, stdin_data: program, chdir: _1) }
   end
 end
