@@ -46,7 +46,7 @@ assure-bindings: dist-gem dist-wheel dist-cli
 	@scripts/setup qemu valgrind
 	$(PYTEST_PACKAGES) assure/test_bindings.py $(BINDINGS)
 
-FUZZ_TARGETS ?= file key_text kernels
+FUZZ_TARGETS ?= age file key_text kernels
 FUZZ_SECONDS ?= 600
 FUZZ := $(CARGO_TARGET_DIR)/fuzz
 
@@ -57,7 +57,7 @@ assure-fuzz:
 	for target in $(FUZZ_TARGETS); do \
 		mkdir -p "$(FUZZ)/corpus/$$target" && \
 		RUSTC_BOOTSTRAP=1 assure/cargo-tool fuzz@0.13.2 run --codegen-units 16 --target-dir "$(FUZZ)" \
-			$$target "$(FUZZ)/corpus/$$target" crates/core/tests/samples/v1 -- \
+			$$target "$(FUZZ)/corpus/$$target" crates/core/tests/samples -- \
 			-max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 -print_final_stats=1 || exit; \
 	done
 

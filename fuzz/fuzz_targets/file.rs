@@ -37,11 +37,11 @@ fn read(unlock: &Unlock, file: &[u8]) -> (Vec<u8>, bool) {
 fn parse(file: &[u8]) {
     let mut rest = file;
     let Ok(header) = Header::read(&mut rest) else { return };
-    assert_eq!(header.size(), file.len() - rest.len());
+    assert_eq!(header.bytes_read(), file.len() - rest.len());
     let size = header.plaintext_size(file.len() as u64);
     for unlock in &*UNLOCKS {
         let (text, whole) = read(unlock, file);
-        assert!(!whole || size == Some(text.len() as u64));
+        assert!(!whole || header.is_armored() || size == Some(text.len() as u64));
     }
 }
 

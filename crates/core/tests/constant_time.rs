@@ -9,21 +9,23 @@
 use std::hint::black_box;
 use std::ops::RangeInclusive;
 
+use self::bech32::Variant::Bech32m;
 use chacha20blake3::hash::{self, Function, Hasher, Options};
 use chacha20blake3::{
     Algorithm, Cipher, Keyring, Stream, derive_key, encode_key, hazmat, set_threads,
 };
 
 /// `decode_key` first looks for line ends, spaces and comments, so its decoder is tested alone.
-#[path = "../src/keys/bech32m.rs"]
-mod bech32m;
+#[path = "../src/keys/bech32.rs"]
+#[expect(dead_code, reason = "the two variants differ only in a constant")]
+mod bech32;
 #[path = "../../bridge/src/hex.rs"]
 mod digest_text;
 mod key {
     pub(crate) use crate::Key;
 }
 
-/// What `bech32m` needs of the crate's own type.
+/// What `bech32` needs of the crate's own type.
 struct Key(Vec<u8>);
 
 impl Key {
@@ -215,10 +217,11 @@ fn key_text_branches_only_on_the_checksum() {
     for len in [16, 32] {
         let text = with_verdicts(0, "encode_key", || encode_key(&secret(len)).unwrap());
         let letters = &text.as_bytes()["ccb3-key1".len()..];
-        let key = with_verdicts(1, "decode", || bech32m::decode("ccb3-key", letters)).unwrap();
+        let key =
+            with_verdicts(1, "decode", || bech32::decode(Bech32m, "ccb3-key", letters)).unwrap();
         request(MAKE_MEM_DEFINED, &key.0);
         request(MAKE_MEM_DEFINED, text.as_bytes());
-        assert_eq!(bech32m::encode("ccb3-key", &key.0), text);
+        assert_eq!(bech32::encode(Bech32m, "ccb3-key", &key.0), text);
     }
 }
 

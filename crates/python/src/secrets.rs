@@ -55,7 +55,7 @@ impl Identity {
     /// Return the identity in a file that `save` or `ccb3 keygen --identity` wrote.
     #[staticmethod]
     fn load(py: Python<'_>, path: FilePath) -> PyResult<Self> {
-        read_key_file(py, path, KeyFile::identity).map(Self)
+        read_key_file(py, path, |file| file.identity(None)).map(Self)
     }
 
     /// Undo `encode`. Raises ValueError if the text is mistyped or is no identity.

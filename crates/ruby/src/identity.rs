@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use chacha20blake3::file::KeyFile;
 use magnus::prelude::*;
 use magnus::typed_data::Obj;
 use magnus::{Error, RClass, RModule, RString, Ruby, TypedData, method};
@@ -44,7 +43,7 @@ fn parse(ruby: &Ruby, class: RClass, text: RString) -> Result<Obj<Identity>, Err
 }
 
 fn load(ruby: &Ruby, class: RClass, path: PathBuf) -> Result<Obj<Identity>, Error> {
-    Ok(wrap(ruby, class, read_key_file(ruby, &path, KeyFile::identity)?))
+    Ok(wrap(ruby, class, read_key_file(ruby, &path, |file| file.identity(None))?))
 }
 
 fn encode(ruby: &Ruby, this: This) -> RString {

@@ -137,7 +137,12 @@ impl Reader {
     /// Whether the language must find its IO object's end, and say that it is
     /// [`measured`](Self::measured), before a seek or [`Goal::Size`].
     pub fn needs_measuring(&self) -> bool {
-        self.file.is_none() && !self.decryptor.is_measured()
+        self.file.is_none() && !self.decryptor.is_measured() && !self.is_armored()
+    }
+
+    /// Whether the file is text, and so can be read only from its start to its end.
+    pub fn is_armored(&self) -> bool {
+        self.decryptor.check_not_armored().is_err()
     }
 
     /// See [`Decryptor::measured`].
@@ -190,7 +195,7 @@ impl Reader {
 
     fn measure_path(&mut self) -> Result<()> {
         match &self.file {
-            Some(file) if !self.decryptor.is_measured() => {
+            Some(file) if !self.decryptor.is_measured() && !self.is_armored() => {
                 self.decryptor.measured(file.position, file.len()?)
             }
             _ => Ok(()),

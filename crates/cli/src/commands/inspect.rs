@@ -17,7 +17,7 @@ pub fn print(inlet: Inlet<'_>, json: bool) -> Result {
         }
         _ => io::copy(&mut file, &mut io::sink()),
     };
-    let size = header.size() as u64 + measure_body().map_err(at(inlet.name()))?;
+    let size = header.bytes_read() as u64 + measure_body().map_err(at(inlet.name()))?;
     stdio::print(if json { to_json(&header, size) } else { to_text(&header, size) })
 }
 
@@ -65,7 +65,8 @@ fn to_json(header: &Header, size: u64) -> String {
 fn kind(slot: SlotKind) -> &'static str {
     match slot {
         SlotKind::Key => "key",
-        SlotKind::Passphrase { .. } => "passphrase",
-        SlotKind::Recipient { .. } => "recipient",
+        SlotKind::Passphrase { .. } | SlotKind::Scrypt { .. } => "passphrase",
+        SlotKind::Recipient { .. } | SlotKind::PostQuantum | SlotKind::Ssh => "recipient",
+        _ => "unknown",
     }
 }

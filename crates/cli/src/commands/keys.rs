@@ -28,7 +28,7 @@ pub fn generate(identity: bool, path: Option<&Path>) -> Result {
 }
 
 pub fn print_recipient(origin: &Origin) -> Result {
-    print(format!("{}\n", origin.open()?.identity()?.recipient()))
+    print(format!("{}\n", origin.open()?.identity(None)?.recipient()))
 }
 
 fn print_new(identity: bool) -> Result {

@@ -68,7 +68,7 @@ impl Wanted {
     }
 
     pub fn lock(&self) -> Result<Pending<Lock>> {
-        let mut lock: Lock = self.recipients.iter().copied().fold(self.load()?, Lock::recipient);
+        let mut lock: Lock = self.recipients.iter().cloned().fold(self.load()?, Lock::recipient);
         for origin in &self.recipients_files {
             lock = origin.open()?.recipients()?.into_iter().fold(lock, Lock::recipient);
         }
@@ -79,7 +79,7 @@ impl Wanted {
     pub fn unlock(&self) -> Result<Pending<Unlock>> {
         let mut value: Unlock = self.load()?;
         for origin in &self.identities {
-            value = value.identity(&origin.open()?.identity()?);
+            value = value.identity(&origin.open()?.identity(None)?);
         }
         Ok(Pending { value, asks: self.asks })
     }

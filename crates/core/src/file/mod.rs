@@ -1,7 +1,8 @@
-//! Encrypted files of any size, in the format of `docs/file-format.md`.
+//! Encrypted files of any size, in the format of `docs/file-format.md` or in age's.
 //!
-//! A [`Lock`] says who can open a new file: symmetric keys, a passphrase and X25519 recipients, in
-//! any mix. An [`Unlock`] holds the secret to open one with.
+//! A [`Lock`] says who can open a new file: symmetric keys, a passphrase and public keys, in
+//! any mix. An [`Unlock`] holds the secret to open one with. Readers recognise the [`Format`] and
+//! any armor by themselves.
 //!
 //! ```
 //! use chacha20blake3::file::{Lock, Unlock, decrypt_file, encrypt_file};
@@ -28,6 +29,7 @@
 mod format;
 mod io;
 
+pub use crate::keys::Format;
 pub use crate::runtime::error::FileError;
 pub use format::{
     Decryptor, Encryptor, Header, Lock, Need, PassphraseCost, Secrets, SlotKind, Unlock,

@@ -1,62 +1,142 @@
-//! X25519 key pairs.
+//! Secret keys of key pairs.
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use aws_lc_rs::agreement::{PrivateKey, UnparsedPublicKey, X25519, agree};
 use zeroize::Zeroizing;
 
+use super::format::Format;
+use super::hybrid::HybridSecret;
 use super::key::Key;
-use crate::runtime::error::{Error, KeyError, KeyKind, Result, check_key, exactly};
+use super::recipient::{Public, Recipient};
+use super::spelling::Spelling;
+use super::ssh::{self, SshPublic};
+use super::text::{decode_lines, only, trim, without_comment};
+use super::x25519::Scalar;
+use crate::runtime::error::{Error, KeyError, KeyKind, Result, check_key};
+use crate::runtime::vec::WipedVec;
 
-/// An X25519 secret key, which opens files that were encrypted to its [`Recipient`].
+/// A secret key, which opens files that were encrypted to its [`Recipient`], in either [`Format`].
 ///
-/// It is wiped when its last clone is dropped. `Debug` shows only the recipient.
+/// It is X25519, the post-quantum hybrid of ML-KEM-768 and X25519, or an SSH Ed25519 key. It is wiped
+/// when its last clone is dropped. `Debug` shows only the recipient.
 #[derive(Clone)]
-pub struct Identity(Arc<Pair>);
+pub struct Identity {
+    /// A list of one, so that its padding is wiped too.
+    pair: Arc<WipedVec<Pair>>,
+    format: Format,
+}
 
 struct Pair {
     bytes: Key,
-    secret: PrivateKey,
-    recipient: Recipient,
+    secret: Secret,
+    public: Public,
+}
+
+pub(crate) enum Secret {
+    /// Of an X25519 or an SSH key.
+    Scalar(Scalar),
+    Hybrid(Box<HybridSecret>),
 }
 
 impl Identity {
-    /// A new identity from the operating system's random generator.
+    /// A new X25519 identity from the operating system's random generator.
     pub fn generate() -> Result<Self> {
-        Self::from_bytes(&Key::random(32)?)
+        Ok(Self::new(Key::random(32)?, false))
     }
 
-    /// Takes a raw secret key of 32 bytes.
+    /// A new identity that also resists a quantum computer. Its recipient has about 2,000 letters.
+    pub fn generate_post_quantum() -> Result<Self> {
+        Ok(Self::new(Key::random(32)?, true))
+    }
+
+    /// Takes a raw X25519 secret key of 32 bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        const ANY: &str = "any 32 bytes are an X25519 key";
         check_key(bytes, 32)?;
-        let secret = PrivateKey::from_private_key(&X25519, bytes).expect(ANY);
-        let recipient = Recipient::from_bytes(secret.compute_public_key().expect(ANY).as_ref())?;
-        Ok(Self(Arc::new(Pair { bytes: Key::copy_of(&[bytes]), secret, recipient })))
+        Ok(Self::new(Key::copy_of(&[bytes]), false))
     }
 
-    /// The raw secret key.
+    fn new(bytes: Key, post_quantum: bool) -> Self {
+        if post_quantum {
+            let secret = Box::new(HybridSecret::new(&bytes));
+            let public = Public::Hybrid(secret.public());
+            return Self::of(Pair { bytes, public, secret: Secret::Hybrid(secret) });
+        }
+        let scalar = Scalar::new(&bytes);
+        Self::of(Pair {
+            bytes,
+            public: Public::X25519(scalar.public()),
+            secret: Secret::Scalar(scalar),
+        })
+    }
+
+    fn of(pair: Pair) -> Self {
+        Self { pair: Arc::new(WipedVec::from_iter([pair])), format: Format::Ccb3 }
+    }
+
+    /// The same key, whose text and whose recipient's are as `format` spells them.
+    #[must_use]
+    pub fn spelled_for(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// The raw secret key, or the seed of a post-quantum or SSH key.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0.bytes
+        &self.pair[0].bytes
     }
 
-    /// The secret key as text, `ccb3-identity1…`, which [`str::parse`] reads back.
+    /// The secret key as text, which [`str::parse`] reads back. It has no passphrase.
     pub fn encode(&self) -> Zeroizing<String> {
-        KeyKind::Identity.encode(self.as_bytes())
+        match self.public() {
+            Public::Ssh(public) => ssh::encode_private(self.as_bytes(), public),
+            public => {
+                Spelling::of(KeyKind::Identity, self.format, matches!(public, Public::Hybrid(_)))
+                    .encode(self.as_bytes())
+            }
+        }
     }
 
     /// The public key.
     pub fn recipient(&self) -> Recipient {
-        self.0.recipient
+        Recipient { key: self.public().clone(), format: self.format }
     }
 
-    /// The raw X25519 shared secret, which must go through [`derive_key`](crate::derive_key)
-    /// before it is used as a key. Fails for a `peer` of low order, whose secret would be zero.
+    /// The raw shared secret of two plain X25519 keys, which must go through
+    /// [`derive_key`](crate::derive_key) before it is used as a key. Fails for a `peer` of low order,
+    /// whose secret would be zero.
     pub fn diffie_hellman(&self, peer: &Recipient) -> Result<Key> {
-        let peer = UnparsedPublicKey::new(&X25519, &peer.0);
-        Ok(agree(&self.0.secret, peer, KeyError::LowOrder, |secret| Ok(Key::copy_of(&[secret])))?)
+        match (self.secret(), self.public()) {
+            (Secret::Scalar(scalar), Public::X25519(_)) => scalar.agree(peer.as_x25519()?),
+            _ => Err(KeyError::NotX25519.into()),
+        }
+    }
+
+    pub(crate) fn secret(&self) -> &Secret {
+        &self.pair[0].secret
+    }
+
+    pub(crate) fn public(&self) -> &Public {
+        &self.pair[0].public
+    }
+
+    /// One identity to a line, or one OpenSSH private key, which may need `passphrase`.
+    pub(crate) fn decode_all(text: &str, passphrase: Option<&str>) -> Result<Vec<Self>, KeyError> {
+        if trim(text).starts_with("-----BEGIN ") {
+            let (bytes, public) = ssh::decode_private(trim(text), passphrase)?;
+            let secret = Secret::Scalar(ssh::scalar(&bytes));
+            return Ok(vec![Self::of(Pair { bytes, secret, public: Public::Ssh(public) })]);
+        }
+        let expected = KeyKind::Identity;
+        decode_lines(text, expected, |line, text| {
+            match Spelling::decode(expected, line, without_comment(text)) {
+                Ok((row, bytes)) => Ok(Self::new(bytes, row.post_quantum).spelled_for(row.format)),
+                Err(KeyError::Unrecognised { .. }) if SshPublic::parse(line, text).is_some() => {
+                    Err(KeyError::WrongKind { line, expected, found: KeyKind::Recipient })
+                }
+                Err(error) => Err(error),
+            }
+        })
     }
 }
 
@@ -64,54 +144,12 @@ impl FromStr for Identity {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::from_bytes(&KeyKind::Identity.decode(text)?)
+        Ok(only(Self::decode_all(text, None)?)?)
     }
 }
 
 impl fmt::Debug for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Identity").field("recipient", &self.recipient()).finish_non_exhaustive()
-    }
-}
-
-/// An X25519 public key. It parses from, and displays as, `ccb3-recipient1…`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Recipient([u8; 32]);
-
-impl Recipient {
-    /// Takes a raw public key of 32 bytes.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(Self(*exactly("public key", bytes)?))
-    }
-
-    /// The raw public key.
-    pub fn as_bytes(&self) -> &[u8; 32] {
-        &self.0
-    }
-}
-
-impl AsRef<[u8]> for Recipient {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl FromStr for Recipient {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::from_bytes(&KeyKind::Recipient.decode(text)?)
-    }
-}
-
-impl fmt::Display for Recipient {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&KeyKind::Recipient.encode(&self.0))
-    }
-}
-
-impl fmt::Debug for Recipient {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

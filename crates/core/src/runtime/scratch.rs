@@ -54,6 +54,12 @@ impl Scratch {
         Ok(())
     }
 
+    /// Removes the first `len` bytes, and moves the rest to the start.
+    pub fn remove_first(&mut self, len: usize) {
+        self.bytes[self.start..][..self.len].copy_within(len.., 0);
+        self.len -= len;
+    }
+
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }

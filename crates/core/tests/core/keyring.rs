@@ -102,8 +102,7 @@ fn each_list_of_labels_has_its_own_keys() {
 fn what_is_not_a_message_is_named_for_what_it_is() {
     let ring = Keyring::new([(1, &[1; 32][..])], 1).unwrap();
     let (long, hex) = ("名前".repeat(20), hex::encode(ring.seal(b"", b"").unwrap()));
-    for text in
-        ["Ann", "ann@example.com", "ccb3.com", &long, &long[3..], &"AAAA".repeat(20), &hex]
+    for text in ["Ann", "ann@example.com", "ccb3.com", &long, &long[3..], &"AAAA".repeat(20), &hex]
     {
         for error in
             [ring.open(text.as_bytes(), b"").unwrap_err(), ring.is_stale(text).unwrap_err()]

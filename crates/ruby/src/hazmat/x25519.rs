@@ -53,7 +53,12 @@ fn generate(ruby: &Ruby, class: RClass) -> Result<Obj<X25519>, Error> {
 }
 
 fn load(ruby: &Ruby, class: RClass, path: PathBuf) -> Result<Obj<X25519>, Error> {
-    Ok(wrap(ruby, class, read_key_file(ruby, &path, KeyFile::identity)?))
+    let plain = |file: KeyFile| {
+        let identity = file.identity(None)?;
+        identity.recipient().as_x25519()?;
+        Ok(identity)
+    };
+    Ok(wrap(ruby, class, read_key_file(ruby, &path, plain)?))
 }
 
 fn check_public(ruby: &Ruby, public_key: RString) -> Result<RString, Error> {
@@ -65,12 +70,14 @@ fn encode_public(ruby: &Ruby, public_key: RString) -> Result<String, Error> {
 }
 
 fn decode_public(ruby: &Ruby, text: RString) -> Result<RString, Error> {
-    Ok(key_string(ruby, convert::parse::<Recipient>(ruby, text)?.as_bytes()))
+    let key = convert::parse::<Recipient>(ruby, text)?;
+    Ok(key_string(ruby, error::call(ruby, || key.as_x25519())?))
 }
 
 fn load_public(ruby: &Ruby, path: PathBuf) -> Result<RArray, Error> {
     let keys = read_key_file(ruby, &path, KeyFile::recipients)?;
-    Ok(ruby.ary_from_iter(keys.iter().map(|key| key_string(ruby, key.as_bytes()))))
+    let keys: Vec<_> = error::call(ruby, || keys.iter().map(Recipient::as_x25519).collect())?;
+    Ok(ruby.ary_from_iter(keys.into_iter().map(|key| key_string(ruby, key))))
 }
 
 fn secret_key(ruby: &Ruby, this: This) -> RString {

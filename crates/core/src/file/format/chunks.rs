@@ -1,6 +1,8 @@
 //! The body: runs of chunks, encrypted and decrypted.
 
-use super::header::Header;
+use std::sync::Arc;
+
+use super::header::{Fields, Header};
 use crate::aead::{MAX_NONCE_SIZE, MAX_TAG_SIZE, Nonce};
 use crate::message::Cipher;
 use crate::runtime::error::{FileError, Result};
@@ -10,18 +12,30 @@ use crate::runtime::scratch::Scratch;
 use crate::runtime::threads::{MIN_SHARE, Plan};
 
 /// The cipher of one file's body.
+#[derive(Clone)]
 pub(crate) struct Payload {
-    /// Boxed, so that moving a reader or writer leaves no copy of the key behind.
-    cipher: Box<Cipher>,
+    /// On the heap, so that moving a reader or writer leaves no copy of the key behind.
+    cipher: Arc<Cipher>,
     pub chunk_size: usize,
     pub header_size: u64,
     owner: Process,
 }
 
 impl Payload {
-    pub fn new(cipher: Cipher, header: &Header) -> Self {
+    pub fn new(header: &Header, file_key: &[u8]) -> Result<Self> {
+        let key = match &header.fields {
+            Fields::Ccb3(header) => header.payload_key(file_key)?,
+            Fields::Age(header) => header.payload_key(file_key),
+        };
+        let cipher = Cipher::with_algorithm(header.algorithm(), &key)?.into();
         let (chunk_size, header_size) = (header.chunk_size(), header.size() as u64);
-        Self { cipher: cipher.into(), chunk_size, header_size, owner: Process::current() }
+        Ok(Self { cipher, chunk_size, header_size, owner: Process::current() })
+    }
+
+    /// The length of a whole file with `len` bytes of plaintext, without armor.
+    pub fn file_size(&self, len: u64) -> Option<u64> {
+        let tags = len.div_ceil(self.chunk_size as u64).max(1) * self.cipher.tag_size() as u64;
+        len.checked_add(self.header_size + tags)
     }
 
     /// The length of a whole chunk in the file.
@@ -63,11 +77,18 @@ pub(crate) struct Place {
     pub last: bool,
 }
 
+impl Place {
+    /// The place of part `i` of the `count` in this unit, of which a whole one has `per_unit`.
+    fn part(self, per_unit: usize, i: usize, count: usize) -> Self {
+        Self { index: self.index * per_unit as u64 + i as u64, last: self.last && i + 1 == count }
+    }
+}
+
 /// What is done to each chunk.
 pub(crate) enum Transform {
     Encrypt(Payload),
     Decrypt(Payload),
-    /// The two payloads have the same chunk size.
+    /// If the chunk sizes differ, the larger counts as the chunk here, and holds several of the smaller.
     Reencrypt(Payload, Payload),
 }
 
@@ -82,12 +103,23 @@ impl Transform {
         }
     }
 
+    /// The plaintext in a whole chunk.
+    pub fn chunk_size(&self) -> usize {
+        match self {
+            Self::Encrypt(payload) | Self::Decrypt(payload) => payload.chunk_size,
+            Self::Reencrypt(old, new) => old.chunk_size.max(new.chunk_size),
+        }
+    }
+
     /// The length of a whole chunk before and after.
     pub fn strides(&self) -> (usize, usize) {
         match self {
             Self::Encrypt(new) => (new.chunk_size, new.stride()),
             Self::Decrypt(old) => (old.stride(), old.chunk_size),
-            Self::Reencrypt(old, new) => (old.stride(), new.stride()),
+            Self::Reencrypt(old, new) => {
+                let stride = |file: &Payload| self.chunk_size() / file.chunk_size * file.stride();
+                (stride(old), stride(new))
+            }
         }
     }
 
@@ -103,8 +135,9 @@ impl Transform {
         let ((before, after), [mut first, mut second]) = (self.strides(), input);
         let input_len = first.len() + second.len();
         let count = input_len.div_ceil(before).max(place.last.into());
-        // A short last chunk needs no more room than its own length and a tag.
-        let room = out.spare((count * after).min(input_len + count * MAX_TAG_SIZE))?;
+        // A short last chunk needs no more room than its own length and its tags.
+        let tags = MAX_TAG_SIZE.max(after.saturating_sub(self.chunk_size()));
+        let room = out.spare((count * after).min(input_len + count * tags))?;
         let chunks = (0..count).zip(room.chunks_mut(after)).map(|(i, out)| {
             let place = Place { index: place.index + i as u64, last: place.last && i + 1 == count };
             let part = if first.is_empty() { &mut second } else { &mut first };
@@ -140,11 +173,47 @@ impl Transform {
                 new.check_not_forked()?;
                 new.cipher.encrypt_into(&new.nonce(place), chunk, b"", out)
             }
+            Self::Reencrypt(old, new) if old.chunk_size != new.chunk_size => {
+                self.rechunk(old, new, place, chunk, out)
+            }
             Self::Reencrypt(old, new) => {
                 new.check_not_forked()?;
                 let len = old.decrypt(place, chunk, &mut *out)?;
                 new.cipher.encrypt_in_place(&new.nonce(place), out, len, b"")
             }
         }
+    }
+
+    #[cold]
+    fn rechunk(
+        &self,
+        old: &Payload,
+        new: &Payload,
+        place: Place,
+        mut input: Source<'_>,
+        out: &mut [u8],
+    ) -> Result<usize> {
+        new.check_not_forked()?;
+        let (mut plaintext, mut written) = (Scratch::default(), 0);
+        let (per_unit, count) =
+            (self.chunk_size() / old.chunk_size, input.len().div_ceil(old.stride()).max(1));
+        plaintext.spare(input.len())?;
+        for i in 0..count {
+            let chunk = input.take(old.stride().min(input.len()));
+            let len =
+                old.decrypt(place.part(per_unit, i, count), chunk, plaintext.spare(chunk.len())?)?;
+            plaintext.advance(len);
+        }
+        let (per_unit, count) =
+            (self.chunk_size() / new.chunk_size, plaintext.len().div_ceil(new.chunk_size).max(1));
+        let mut rest = Source::from(&*plaintext);
+        for i in 0..count {
+            let (nonce, chunk) = (
+                new.nonce(place.part(per_unit, i, count)),
+                rest.take(new.chunk_size.min(rest.len())),
+            );
+            written += new.cipher.encrypt_into(&nonce, chunk, b"", &mut out[written..])?;
+        }
+        Ok(written)
     }
 }

@@ -1,6 +1,8 @@
 //! Cutting bytes, as they arrive, into runs of chunks.
 
 use super::chunks::Place;
+use super::header::Header;
+use super::unarmor::Unarmor;
 use crate::runtime::error::Result;
 use crate::runtime::scratch::Scratch;
 
@@ -15,11 +17,24 @@ pub(crate) struct Cutter {
     at_end: bool,
     /// What arrived after the last run.
     ahead: Scratch,
+    armor: Option<Unarmor>,
 }
 
 impl Cutter {
-    pub fn new(position: u64, stride: usize) -> Self {
-        Self { position, stride, next: Place::default(), at_end: false, ahead: Scratch::default() }
+    pub fn new(stride: usize) -> Self {
+        let (next, ahead) = Default::default();
+        Self { position: 0, stride, next, at_end: false, ahead, armor: None }
+    }
+
+    /// Goes on from what was read with `header`.
+    pub fn after(header: &Header, stride: usize) -> Result<Self> {
+        let armor = header.taken.armor.as_ref().map(Unarmor::try_clone).transpose()?;
+        let mut cutter = Self { position: header.bytes_read() as u64, armor, ..Self::new(stride) };
+        cutter.ahead.extend(&header.taken.body).map(|()| cutter)
+    }
+
+    pub fn is_armored(&self) -> bool {
+        self.armor.is_some()
     }
 
     /// Whether the last chunk has been handed out.
@@ -46,12 +61,28 @@ impl Cutter {
     pub fn wanted(&self, run: &Scratch, max_chunks: usize) -> Option<usize> {
         // Starting with one chunk spares a small file the cost of a large buffer.
         let max_chunks = if self.next.index == 0 { 1 } else { max_chunks };
-        (run.len() <= self.stride && !self.at_end).then(|| max_chunks * self.stride + 1 - run.len())
+        let len = (run.len() <= self.stride && !self.at_end)
+            .then(|| max_chunks * self.stride + 1 - run.len());
+        match &self.armor {
+            Some(armor) => len.filter(|_| armor.fault().is_none()).map(Unarmor::text_for),
+            None => len,
+        }
     }
 
-    /// Notes that `len` bytes have been put in the spare room of `run`. 0 means the end.
+    /// Room for `len` bytes from the source.
+    pub fn space<'a>(&'a mut self, run: &'a mut Scratch, len: usize) -> Result<&'a mut [u8]> {
+        match &mut self.armor {
+            Some(armor) => armor.space(len),
+            None => run.spare(len),
+        }
+    }
+
+    /// Notes that `len` bytes have been put in the [`space`](Self::space). 0 means the end.
     pub fn received(&mut self, run: &mut Scratch, len: usize) {
-        run.advance(len);
+        match &mut self.armor {
+            Some(armor) => armor.received(len, run),
+            None => run.advance(len),
+        }
         (self.position, self.at_end) = (self.position + len as u64, len == 0);
     }
 
@@ -59,10 +90,14 @@ impl Cutter {
     /// next [`begin`](Self::begin). A run that is cut too early is empty, and nothing is lost.
     pub fn cut(&mut self, run: &mut Scratch) -> Result<Place> {
         let chunks = run.len().saturating_sub(1) / self.stride;
-        let end = if self.at_end { run.len() } else { chunks * self.stride };
+        let last = match self.armor.as_ref().and_then(Unarmor::fault) {
+            Some(fault) if chunks == 0 => return Err(fault),
+            fault => self.at_end && fault.is_none(),
+        };
+        let end = if last { run.len() } else { chunks * self.stride };
         self.ahead.extend(&run[end..])?;
         run.truncate(end);
-        let place = Place { last: self.at_end, ..self.next };
+        let place = Place { last, ..self.next };
         self.next = Place { index: place.index + chunks as u64, ..place };
         Ok(place)
     }

@@ -4,12 +4,12 @@ use std::fmt;
 use std::io::{self, ErrorKind, SeekFrom};
 use std::ops::Range;
 
-use super::header::{Header, Parsed};
+use super::header::Header;
+use super::intake::Intake;
 use super::latch::Latch;
-use super::lock::Unlock;
+use super::secrets::Unlock;
 use super::window::{Goal, Need, Window};
 use crate::runtime::error::Result;
-use crate::runtime::scratch::Scratch;
 
 /// Turns a file into plaintext, from any position, and does no I/O.
 ///
@@ -40,9 +40,8 @@ pub struct Decryptor {
     stage: Stage,
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is for nearly all of a file's life")]
 enum Stage {
-    Header { unlock: Unlock, seen: Scratch, at_end: bool },
+    Header { unlock: Unlock, intake: Intake },
     Body(Window),
 }
 
@@ -50,13 +49,21 @@ impl Decryptor {
     /// Expects a file from its first byte on.
     pub fn new(unlock: Unlock) -> Result<Self> {
         unlock.check()?;
-        Ok(Self::at(Stage::Header { unlock, seen: Scratch::default(), at_end: false }))
+        Ok(Self::at(Stage::Header { unlock, intake: Intake::default() }))
     }
 
-    /// Expects what follows `header`. With a passphrase, this runs Argon2.
+    /// Expects what follows the bytes that were read with `header`. With a passphrase, this runs Argon2.
     pub fn after_header(header: &Header, unlock: &Unlock) -> Result<Self> {
         unlock.check()?;
-        Ok(Self::at(Stage::Body(Window::new(unlock.open(header)?))))
+        Ok(Self::at(Stage::Body(Window::after(header, unlock.open(header)?)?)))
+    }
+
+    /// Another decryptor of the same file, at its start, for reading elsewhere in it or on another
+    /// thread. It costs no I/O and no key derivation. The source must have been
+    /// [`measured`](Self::measured), and the first thing that it needs is a seek.
+    pub fn another(&self) -> Result<Self> {
+        self.check_seekable()?;
+        Ok(Self::at(Stage::Body(self.window().expect("it has been measured").another())))
     }
 
     fn at(stage: Stage) -> Self {
@@ -67,13 +74,11 @@ impl Decryptor {
     pub fn open(&mut self) -> Result<Need> {
         let Self { latch, stage, .. } = self;
         latch.guard(|| {
-            if let Stage::Header { unlock, seen, at_end } = stage {
-                match Header::parse(seen, *at_end)? {
-                    Parsed::Incomplete(len) => return Ok(Need::Bytes(len)),
-                    Parsed::Whole(header) => {
-                        *stage = Stage::Body(Window::new(unlock.open(&header)?))
-                    }
-                }
+            if let Stage::Header { unlock, intake } = stage {
+                let Some(header) = intake.header()? else {
+                    return Ok(Need::Bytes(intake.wanted()));
+                };
+                *stage = Stage::Body(Window::after(&header, unlock.open(&header)?)?);
             }
             Ok(Need::Nothing)
         })
@@ -105,7 +110,7 @@ impl Decryptor {
     /// Room for the `len` bytes that were asked for.
     pub fn space(&mut self, len: usize) -> Result<&mut [u8]> {
         match &mut self.stage {
-            Stage::Header { seen, .. } => seen.spare(len),
+            Stage::Header { intake, .. } => intake.space(len),
             Stage::Body(window) => window.space(len),
         }
     }
@@ -114,11 +119,18 @@ impl Decryptor {
     /// that the source has ended.
     pub fn received(&mut self, len: usize) {
         match &mut self.stage {
-            Stage::Header { seen, at_end, .. } => {
-                seen.advance(len);
-                *at_end = len == 0;
-            }
+            Stage::Header { intake, .. } => intake.received(len),
             Stage::Body(window) => window.received(len),
+        }
+    }
+
+    /// Fails for an open file that is armored, and so cannot seek or tell its size before its end. That
+    /// changes nothing, and the file can still be read.
+    pub fn check_not_armored(&self) -> Result<()> {
+        const WHY: &str = "an armored file can be read only from its start to its end";
+        match self.window().is_some_and(Window::is_armored) {
+            true => Err(io::Error::new(ErrorKind::NotSeekable, WHY).into()),
+            false => Ok(()),
         }
     }
 
@@ -130,9 +142,10 @@ impl Decryptor {
     /// Notes that the source, which was at `here`, has been moved to its end and is now at `end`.
     /// An open file can seek from then on.
     pub fn measured(&mut self, here: u64, end: u64) -> Result<()> {
+        let unarmored = self.check_not_armored();
         let Self { latch, stage, .. } = self;
         latch.guard(|| match stage {
-            Stage::Body(window) => window.measured(here, end),
+            Stage::Body(window) => unarmored.and_then(|()| window.measured(here, end)),
             Stage::Header { .. } => Err(io::Error::from(ErrorKind::NotSeekable).into()),
         })
     }
@@ -181,8 +194,11 @@ impl Decryptor {
     }
 
     /// The stretch of an open file that is read for `plaintext`, were the file long enough.
+    /// An armored file has none.
     pub fn stored_range(&self, plaintext: Range<u64>) -> Option<Range<u64>> {
-        Some(self.window()?.stored_range(plaintext))
+        self.window()
+            .filter(|window| !window.is_armored())
+            .map(|window| window.stored_range(plaintext))
     }
 
     /// Fails if an earlier call has.
@@ -202,7 +218,7 @@ impl Decryptor {
     }
 
     fn check_seekable(&self) -> Result<()> {
-        self.latch.check()?;
+        self.latch.check().and(self.check_not_armored())?;
         if self.is_measured() {
             Ok(())
         } else {

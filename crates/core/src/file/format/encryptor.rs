@@ -2,9 +2,10 @@
 
 use std::{fmt, mem};
 
+use super::armor::Armor;
 use super::chunks::{Place, Transform};
-use super::lock::Lock;
-use crate::runtime::error::{FileError, Result};
+use super::secrets::Lock;
+use crate::runtime::error::{Error, FileError, Result};
 use crate::runtime::foreign::Source;
 use crate::runtime::scratch::Scratch;
 
@@ -60,6 +61,8 @@ struct Body {
     /// Up to a whole chunk, which is held until we know whether it is the last.
     held: Scratch,
     output: Scratch,
+    /// With the space in which the output is made before it is text.
+    armor: Option<(Armor, Scratch)>,
 }
 
 impl Encryptor {
@@ -72,6 +75,7 @@ impl Encryptor {
             next: Place::default(),
             held: Scratch::default(),
             output: Scratch::default(),
+            armor: header.armor().map(|armor| (armor, Scratch::default())),
         };
         Ok(Self { stage: Stage::Open(body.into()), position: 0 })
     }
@@ -98,6 +102,18 @@ impl Encryptor {
     /// The bytes of plaintext so far.
     pub fn position(&self) -> u64 {
         self.position
+    }
+
+    /// The length of the whole file, were its plaintext `len` bytes long. The file must be open.
+    pub fn size_for(&self, len: u64) -> Result<u64> {
+        self.check()?;
+        let Stage::Open(body) = &self.stage else { unreachable!("checked above") };
+        let size = body.transform.payload().file_size(len);
+        let size = match &body.armor {
+            Some((armor, _)) => size.and_then(|size| armor.text_len(size)),
+            None => size,
+        };
+        size.ok_or(Error::Range { name: "size", min: 0, max: u64::MAX / 2, actual: len })
     }
 
     /// How much more plaintext it takes without any output.
@@ -156,7 +172,9 @@ impl Encryptor {
     /// The memory that its buffers take.
     pub fn capacity(&self) -> usize {
         if let Stage::Open(body) = &self.stage {
-            body.held.capacity() + body.output.capacity()
+            body.held.capacity()
+                + body.output.capacity()
+                + body.armor.as_ref().map_or(0, |(_, binary)| binary.capacity())
         } else {
             0
         }
@@ -197,8 +215,13 @@ impl Body {
     }
 
     fn encrypt_held_and(&mut self, chunks: Source<'_>) -> Result<()> {
-        self.output.extend(&mem::take(&mut self.header))?;
-        self.transform.apply(self.next, [(&*self.held).into(), chunks], &mut self.output, true)?;
+        let binary = self.armor.as_mut().map_or(&mut self.output, |(_, binary)| binary);
+        binary.extend(&mem::take(&mut self.header))?;
+        self.transform.apply(self.next, [(&*self.held).into(), chunks], binary, true)?;
+        if let Some((armor, binary)) = &mut self.armor {
+            armor.encode(binary, self.next.last, &mut self.output)?;
+            binary.clear();
+        }
         self.next.index +=
             ((self.held.len() + chunks.len()) / self.transform.payload().chunk_size) as u64;
         self.held.clear();

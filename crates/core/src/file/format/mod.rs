@@ -1,25 +1,32 @@
 //! The bytes of a file, and the state of its writer and reader. Nothing here does any I/O.
 
+mod age;
+mod armor;
+mod ccb3;
 mod chunks;
 mod cutter;
 mod decryptor;
 mod encryptor;
 mod header;
+mod intake;
 mod latch;
-mod lock;
+mod locking;
 mod passphrase;
-mod slot;
+mod secrets;
+mod slot_kind;
+mod unarmor;
+mod unlocking;
 mod window;
 
-pub(super) use chunks::{Place, Transform};
+pub(super) use armor::Armor;
+pub(super) use chunks::{Payload, Place, Transform};
 pub(super) use cutter::Cutter;
 pub use decryptor::Decryptor;
 pub use encryptor::{Encryptor, WriterState};
 pub use header::Header;
-pub(super) use header::Parsed;
+pub(super) use intake::Intake;
 pub(super) use latch::Latch;
-pub(super) use lock::payload;
-pub use lock::{Lock, Secrets, Unlock};
 pub use passphrase::PassphraseCost;
-pub use slot::SlotKind;
+pub use secrets::{Lock, Secrets, Unlock};
+pub use slot_kind::SlotKind;
 pub use window::Need;

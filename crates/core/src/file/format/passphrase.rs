@@ -1,4 +1,4 @@
-//! A passphrase, and the keys that Argon2 makes of it.
+//! A passphrase, and the keys that Argon2 and scrypt make of it.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -10,10 +10,11 @@ use zeroize::Zeroizing;
 use crate::aead::KEY_SIZE;
 use crate::keys::Key;
 use crate::runtime::error::{Error, Result};
+use crate::runtime::foreign::aws_lc;
 use crate::runtime::threads::lock;
 use crate::runtime::{os, vec};
 
-pub(super) type Salt = [u8; 16];
+pub(crate) type Salt = [u8; 16];
 
 /// The work that each guess at a passphrase takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,16 +29,18 @@ pub struct PassphraseCost {
 
 impl PassphraseCost {
     /// The second recommendation of RFC 9106.
-    pub(super) const DEFAULT: Self = Self { memory_kib: 64 << 10, passes: 3, lanes: 4 };
+    pub(crate) const DEFAULT: Self = Self { memory_kib: 64 << 10, passes: 3, lanes: 4 };
 
-    pub(super) fn is_allowed(self) -> bool {
+    pub(crate) fn is_allowed(self) -> bool {
         (1 << 10..=1 << 20).contains(&self.memory_kib)
             && (1..=10).contains(&self.passes)
             && (1..=16).contains(&self.lanes)
     }
 }
 
-pub(super) struct Passphrase {
+pub(crate) struct Passphrase {
+    /// As it was given, which is how age takes it.
+    raw: Key,
     /// In NFC.
     text: Zeroizing<String>,
     /// `None` if each file is to have a salt of its own.
@@ -56,7 +59,11 @@ impl Passphrase {
         let mut text = Zeroizing::new(String::new());
         text.try_reserve_exact(3 * passphrase.len()).map_err(|_| Error::OutOfMemory)?;
         text.extend(passphrase.nfc());
-        Ok(Self { text, remembered: remember.then(Mutex::default) })
+        Ok(Self {
+            raw: Key::new(passphrase.as_bytes())?,
+            text,
+            remembered: remember.then(Mutex::default),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -79,6 +86,12 @@ impl Passphrase {
         }
         let hash = self.stretch(salt, cost)?;
         Key::new(hashes.entry((salt, cost)).or_insert(hash))
+    }
+
+    /// Nothing is remembered, since each age file has its own salt. Threads still take turns.
+    pub fn scrypt(&self, salt: &[u8], log_n: u8) -> Result<Key> {
+        let (_turn, mut key) = (self.remembered.as_ref().map(lock), Key::zeroed(KEY_SIZE));
+        aws_lc::scrypt(&self.raw, salt, log_n, key.bytes_mut()).map(|()| key)
     }
 
     fn stretch(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::chunks::{Payload, Transform};
 use super::cutter::Cutter;
+use super::header::Header;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::foreign::Source;
 use crate::runtime::scratch::Scratch;
@@ -51,9 +52,22 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn new(payload: Payload) -> Self {
+    pub fn after(header: &Header, payload: Payload) -> Result<Self> {
+        let mut window = Self::new(Cutter::after(header, payload.stride())?, payload);
+        window.cutter.begin(&mut window.arriving).map(|()| window)
+    }
+
+    /// A window of its own on the same file, which has been measured.
+    pub fn another(&self) -> Self {
+        let payload = self.transform.payload().clone();
+        let mut cutter = Cutter::new(payload.stride());
+        cutter.restart(0, payload.header_size);
+        Self { size: self.size, extent: self.extent, displaced: true, ..Self::new(cutter, payload) }
+    }
+
+    fn new(cutter: Cutter, payload: Payload) -> Self {
         Self {
-            cutter: Cutter::new(payload.header_size, payload.stride()),
+            cutter,
             transform: Transform::Decrypt(payload),
             arriving: Scratch::default(),
             plaintext: Scratch::default(),
@@ -134,11 +148,15 @@ impl Window {
     }
 
     pub fn space(&mut self, len: usize) -> Result<&mut [u8]> {
-        self.arriving.spare(len)
+        self.cutter.space(&mut self.arriving, len)
     }
 
     pub fn received(&mut self, len: usize) {
         self.cutter.received(&mut self.arriving, len);
+    }
+
+    pub fn is_armored(&self) -> bool {
+        self.cutter.is_armored()
     }
 
     pub fn is_measured(&self) -> bool {

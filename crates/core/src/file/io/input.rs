@@ -62,7 +62,7 @@ impl Input {
         let waited = self.waited.take();
         let header = Header::read(&mut *self);
         self.waited = waited;
-        header.inspect(|header| self.unread = header.to_bytes().into())
+        header.inspect(|header| self.unread = header.taken().to_vec().into())
     }
 
     /// The name in its errors.

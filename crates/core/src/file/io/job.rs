@@ -7,10 +7,9 @@ use std::time::Instant;
 use super::header;
 use super::pipeline::Pipeline;
 use super::platform::STEP;
-use crate::file::format::{Latch, Lock, Transform, Unlock, payload};
+use crate::file::format::{Header, Intake, Latch, Lock, Payload, Transform, Unlock};
 use crate::runtime::error::{Error, FileError, Result};
 use crate::runtime::os::Process;
-use crate::runtime::scratch::Scratch;
 
 /// What a job does.
 #[derive(Clone, Debug)]
@@ -19,10 +18,11 @@ pub enum Task {
     Encrypt(Lock),
     /// Encrypted file in, plaintext out. No byte is written before its chunk is authenticated.
     Decrypt(Unlock),
-    /// Encrypts a file again under a fresh file key. The plaintext stays in memory.
+    /// Encrypts a file again under a fresh file key. It can change the format too. The plaintext
+    /// stays in memory.
     Rekey(Unlock, Lock),
     /// Like `Rekey`, but whatever opened the file still does. The file key stays, so this revokes
-    /// nobody. The algorithm cannot change, and a file has at most one passphrase.
+    /// nobody. The format, algorithm and chunk size cannot change, and a file has at most one passphrase.
     AddKeys(Unlock, Lock),
 }
 
@@ -38,27 +38,33 @@ impl Task {
         }
     }
 
-    /// The work on each chunk, and the header to write. `seen` is as for [`header::resume`].
-    fn begin(&self, source: &mut impl Read, seen: &mut Scratch) -> Result<(Transform, Vec<u8>)> {
+    /// The work on each chunk, the header that has been read, and the one to write.
+    fn begin(
+        &self,
+        source: &mut impl Read,
+        intake: &mut Intake,
+    ) -> Result<(Transform, Option<Header>, Option<Header>)> {
         Ok(match self {
             Self::Encrypt(lock) => {
                 let (header, payload) = lock.create(None)?;
-                (Transform::Encrypt(payload), header.to_bytes())
+                (Transform::Encrypt(payload), None, Some(header))
             }
             Self::Decrypt(unlock) => {
-                (Transform::Decrypt(unlock.open(&header::resume(source, seen)?)?), Vec::new())
+                let header = header::resume(source, intake)?;
+                (Transform::Decrypt(unlock.open(&header)?), Some(header), None)
             }
-            Self::Rekey(unlock, lock) => {
-                let old_header = header::resume(source, seen)?;
-                let old = unlock.open(&old_header)?;
-                let (header, new) = lock.create(Some(&old_header))?;
-                (Transform::Reencrypt(old, new), header.to_bytes())
-            }
-            Self::AddKeys(unlock, lock) => {
-                let old_header = header::resume(source, seen)?;
-                let file_key = unlock.file_key(&old_header)?;
-                let (header, new) = lock.extend(&old_header, &file_key)?;
-                (Transform::Reencrypt(payload(&file_key, &old_header)?, new), header.to_bytes())
+            Self::Rekey(unlock, lock) | Self::AddKeys(unlock, lock) => {
+                let old = header::resume(source, intake)?;
+                let file_key = unlock.file_key(&old)?;
+                let (new, payload) = match self {
+                    Self::AddKeys(..) => lock.extend(&old, &file_key)?,
+                    _ => lock.create(Some(&old))?,
+                };
+                (
+                    Transform::Reencrypt(Payload::new(&old, &file_key)?, payload),
+                    Some(old),
+                    Some(new),
+                )
             }
         })
     }
@@ -71,7 +77,7 @@ impl Task {
 pub struct Job<R, W> {
     latch: Latch,
     /// The task, the source, and what has been read of the header, until the body begins.
-    waiting: Option<(Task, R, Scratch)>,
+    waiting: Option<(Task, R, Intake)>,
     pipeline: Option<Pipeline<R>>,
     sink: W,
     finished: bool,
@@ -83,7 +89,7 @@ impl<R: Read + Send, W: Write + Send> Job<R, W> {
     /// Checks the task. Nothing is read or written yet.
     pub fn new(task: Task, source: R, sink: W) -> Result<Self> {
         task.check()?;
-        let waiting = Some((task, source, Scratch::default()));
+        let waiting = Some((task, source, Intake::default()));
         Ok(Self {
             latch: Latch::default(),
             waiting,
@@ -99,10 +105,10 @@ impl<R: Read + Send, W: Write + Send> Job<R, W> {
         self.owner.check_not_forked()?;
         let Self { latch, waiting, pipeline, sink, finished, .. } = self;
         let mut step = || {
-            if let Some((task, source, seen)) = waiting {
-                let (transform, header) = task.begin(source, seen)?;
-                let (_, source, seen) = waiting.take().expect("matched above");
-                *pipeline = Some(Pipeline::new(source, seen.len() as u64, transform, &header)?);
+            if let Some((task, source, intake)) = waiting {
+                let (transform, old, new) = task.begin(source, intake)?;
+                let (_, source, _) = waiting.take().expect("matched above");
+                *pipeline = Some(Pipeline::new(source, transform, old.as_ref(), new.as_ref())?);
             }
             let pipeline = pipeline.as_mut().expect("the body has begun");
             *finished =

@@ -9,9 +9,11 @@ use super::input::Input;
 use super::output::{Existing, MAX_KEY_FILE_LEN, Output};
 use super::path::at;
 use super::platform::{self, Access};
-use crate::keys::text::encode_key;
+use super::reader::Reader;
+use crate::file::format::{Header, Unlock};
+use crate::keys::text::{decode_symmetric, encode_key, only};
 use crate::keys::{Identity, Key, Recipient};
-use crate::runtime::error::{Error, FileError, KeyError, KeyKind, Result, check_key};
+use crate::runtime::error::{Error, FileError, KeyError, Result, check_key};
 use crate::runtime::scratch::Scratch;
 
 /// Writes `key` as text to a new file that only its owner can read. An existing file is an error.
@@ -24,7 +26,7 @@ pub fn load_key(path: impl AsRef<Path>) -> Result<Key> {
     KeyFile::open(path)?.key()
 }
 
-/// Reads one or more recipients, one to a line, with blank lines and `#` comments.
+/// Reads one or more recipients, one to a line, with blank lines and `#` comments. `authorized_keys` will do.
 pub fn load_recipients(path: impl AsRef<Path>) -> Result<Vec<Recipient>> {
     KeyFile::open(path)?.recipients()
 }
@@ -40,9 +42,15 @@ impl Identity {
         save(path.as_ref(), &self.encode())
     }
 
-    /// Reads a file that [`save`](Self::save) wrote.
+    /// Reads a file with one identity and no passphrase; see [`load_all`](Self::load_all).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        KeyFile::open(path)?.identity()
+        KeyFile::open(path)?.identity(None)
+    }
+
+    /// Reads a file of identities, as [`save`](Self::save) or `age-keygen` writes them, or an OpenSSH
+    /// private key. `passphrase` is for such a key, or for a file that is itself encrypted.
+    pub fn load_all(path: impl AsRef<Path>, passphrase: Option<&str>) -> Result<Vec<Self>> {
+        KeyFile::open(path)?.identities(passphrase)
     }
 }
 
@@ -110,18 +118,33 @@ impl KeyFile {
 
     /// See [`load_key`].
     pub fn key(self) -> Result<Key> {
-        self.decode(|text| KeyKind::Symmetric.decode(text))
+        self.decode(decode_symmetric)
     }
 
-    /// See [`Identity::load`].
-    pub fn identity(self) -> Result<Identity> {
-        Identity::from_bytes(&self.decode(|text| KeyKind::Identity.decode(text))?)
+    /// Like [`identities`](Self::identities), for a file that has exactly one.
+    pub fn identity(mut self, passphrase: Option<&str>) -> Result<Identity> {
+        self.decrypt(passphrase)?;
+        self.decode(|text| only(Identity::decode_all(text, passphrase)?))
+    }
+
+    /// See [`Identity::load_all`].
+    pub fn identities(mut self, passphrase: Option<&str>) -> Result<Vec<Identity>> {
+        self.decrypt(passphrase)?;
+        self.decode(|text| Identity::decode_all(text, passphrase))
+    }
+
+    /// Whether [`identities`](Self::identities) needs a passphrase.
+    pub fn needs_passphrase(&mut self) -> Result<bool> {
+        if let Some(header) = self.header()? {
+            return Ok(header.has_passphrase());
+        }
+        let decoded = str::from_utf8(&self.text).map(|text| Identity::decode_all(text, None));
+        Ok(matches!(decoded, Ok(Err(KeyError::NeedsPassphrase))))
     }
 
     /// See [`load_recipients`].
     pub fn recipients(self) -> Result<Vec<Recipient>> {
-        let keys = self.decode(|text| KeyKind::Recipient.decode_all(text))?;
-        keys.iter().map(|key| Recipient::from_bytes(key)).collect()
+        self.decode(Recipient::decode_all)
     }
 
     /// See [`load_passphrase`].
@@ -137,15 +160,55 @@ impl KeyFile {
         })
     }
 
-    fn decode<T>(mut self, decode: impl FnOnce(&str) -> Result<T, KeyError>) -> Result<T> {
-        while !self.advance()? {}
-        let decoded = match self.text.len() {
-            ..=MAX_KEY_FILE_LEN => {
-                str::from_utf8(&self.text).map_err(|_| KeyError::NotText).and_then(decode)
+    /// If the text is an encrypted file, puts its plaintext in its place.
+    fn decrypt(&mut self, passphrase: Option<&str>) -> Result<()> {
+        let unlock = match (self.header()?, passphrase) {
+            (None, _) => return Ok(()),
+            (Some(header), _) if !header.has_passphrase() => {
+                return Err(self.error(KeyError::Encrypted));
             }
-            _ => Err(KeyError::TooLong(MAX_KEY_FILE_LEN)),
+            (Some(_), None) => return Err(self.error(KeyError::NeedsPassphrase)),
+            (Some(_), Some(passphrase)) => Unlock::new().passphrase(passphrase),
         };
-        Ok(decoded.map_err(|error| FileError::KeyFile { path: self.name, error })?)
+        let mut reader = Reader::new(&*self.text, &unlock).map_err(|error| match error {
+            Error::File(FileError::WrongPassphrase) => self.error(KeyError::WrongPassphrase),
+            error => error,
+        })?;
+        let mut plaintext = Scratch::default();
+        while let len @ 1.. = reader.read(plaintext.spare(4096)?)? {
+            plaintext.advance(len);
+        }
+        self.text = plaintext;
+        Ok(())
+    }
+
+    /// The header, if the text is an encrypted file.
+    fn header(&mut self) -> Result<Option<Header>> {
+        self.read_all()?;
+        match Header::read(&*self.text) {
+            Err(Error::File(FileError::NotEncrypted)) => Ok(None),
+            // `decode` has a better message.
+            Err(_) if self.text.starts_with(b"\xff\xfe") => Ok(None),
+            header => header.map(Some),
+        }
+    }
+
+    fn decode<T>(mut self, decode: impl FnOnce(&str) -> Result<T, KeyError>) -> Result<T> {
+        self.read_all()?;
+        let decoded = str::from_utf8(&self.text).map_err(|_| KeyError::NotText).and_then(decode);
+        decoded.map_err(|error| self.error(error))
+    }
+
+    fn read_all(&mut self) -> Result<()> {
+        while !self.advance()? {}
+        match self.text.len() {
+            ..=MAX_KEY_FILE_LEN => Ok(()),
+            _ => Err(self.error(KeyError::TooLong(MAX_KEY_FILE_LEN))),
+        }
+    }
+
+    fn error(&self, error: KeyError) -> Error {
+        FileError::KeyFile { path: self.name.clone(), error }.into()
     }
 }
 

@@ -6,10 +6,11 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Write};
+use std::mem;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
-use crate::file::format::{Cutter, Place, Transform};
+use crate::file::format::{Armor, Cutter, Header, Place, Transform};
 use crate::runtime::error::{Error, Result};
 use crate::runtime::foreign::Source;
 use crate::runtime::scratch::Scratch;
@@ -27,6 +28,10 @@ struct Batch {
     input: Scratch,
     output: Scratch,
     written: usize,
+    /// Whether it ends the file.
+    last: bool,
+    /// Whether `output` has been through the armor.
+    is_text: bool,
     /// What stops the job once `output` has been written.
     error: Option<Error>,
 }
@@ -35,6 +40,8 @@ pub(super) struct Pipeline<R> {
     feed: Feed<R>,
     transform: Transform,
     threads: usize,
+    /// Only the thread that holds the sink uses it.
+    armor: Option<Mutex<Armor>>,
     queue: Queue,
 }
 
@@ -62,19 +69,22 @@ struct Shared<'a, R, W> {
 }
 
 impl<R: Read + Send> Pipeline<R> {
-    /// `header` is written first. `position` is how much of `source` has been read.
-    pub fn new(source: R, position: u64, transform: Transform, header: &[u8]) -> Result<Self> {
+    /// `old` has been read from `source`, and `new` is written first.
+    pub fn new(
+        source: R,
+        transform: Transform,
+        old: Option<&Header>,
+        new: Option<&Header>,
+    ) -> Result<Self> {
         let threads = threads::threads()?.min(MAX_THREADS);
         let mut first = Batch::default();
-        first.output.extend(header)?;
+        first.output.extend(&new.map(Header::to_bytes).unwrap_or_default())?;
         let free = (1..BATCHES_PER_THREAD * threads).map(|_| Batch::default()).collect();
         let queue = Queue { free, ready: [(0, first)].into(), next_read: 1, next_write: 0 };
-        Ok(Self {
-            feed: Feed { source, cutter: Cutter::new(position, transform.strides().0) },
-            transform,
-            threads,
-            queue,
-        })
+        let (stride, _) = transform.strides();
+        let cutter = old.map_or(Ok(Cutter::new(stride)), |old| Cutter::after(old, stride))?;
+        let armor = new.and_then(Header::armor).map(Mutex::new);
+        Ok(Self { feed: Feed { source, cutter }, transform, threads, armor, queue })
     }
 
     /// Works until about `deadline`, or until the source would block. True when all is written.
@@ -106,8 +116,8 @@ impl<R: Read + Send> Pipeline<R> {
         deadline: Instant,
         last_batch: u64,
     ) -> Result<()> {
-        let Self { feed, transform, queue, .. } = self;
-        let chunks = (BATCH_LEN / transform.payload().chunk_size).max(1);
+        let Self { feed, transform, armor, queue, .. } = self;
+        let chunks = (BATCH_LEN / transform.chunk_size()).max(1);
         let draining = feed.cutter.has_ended();
         let shared =
             Mutex::new(Shared { queue, feed: Some(feed), sink: Some(sink), draining, error: None });
@@ -119,7 +129,9 @@ impl<R: Read + Send> Pipeline<R> {
                 let now = Instant::now();
                 if let Some((sink, mut batch)) = state.start_writing() {
                     drop(state);
-                    let result = write(sink, &mut batch, deadline);
+                    let armored =
+                        armor.as_ref().map_or(Ok(()), |armor| batch.armor(&mut lock(armor)));
+                    let result = armored.and_then(|()| write(sink, &mut batch, deadline));
                     state = lock(&shared);
                     state.end_writing(sink, batch, result);
                     changed.notify_all();
@@ -141,6 +153,7 @@ impl<R: Read + Send> Pipeline<R> {
                     state.queue.next_read += 1;
                     drop(state);
 
+                    batch.last = place.as_ref().is_ok_and(|place| place.last);
                     let Batch { input, output, .. } = &mut batch;
                     let input = [Source::from(&[]), (&**input).into()];
                     let apply = |place| transform.apply(place, input, output, false);
@@ -160,13 +173,25 @@ impl<R: Read + Send> Pipeline<R> {
     }
 }
 
+impl Batch {
+    /// Turns the output into text, unless a write that would have blocked has done so.
+    fn armor(&mut self, armor: &mut Armor) -> Result<()> {
+        if !mem::replace(&mut self.is_text, true) {
+            self.input.clear();
+            armor.encode(&self.output, self.last && self.error.is_none(), &mut self.input)?;
+            mem::swap(&mut self.input, &mut self.output);
+        }
+        Ok(())
+    }
+}
+
 impl<R: Read> Feed<R> {
     /// Replaces `run` with one to `max_chunks` chunks. After an error it can be called again, and
     /// nothing is lost.
     fn read(&mut self, max_chunks: usize, run: &mut Scratch) -> io::Result<Place> {
         self.cutter.begin(run)?;
         while let Some(len) = self.cutter.wanted(run, max_chunks) {
-            match self.source.read(run.spare(len)?) {
+            match self.source.read(self.cutter.space(run, len)?) {
                 Ok(len) => self.cutter.received(run, len),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return self.cutter.cut(run).map_err(io::Error::from).and(Err(error)),
@@ -193,7 +218,7 @@ impl<'a, R, W> Shared<'a, R, W> {
     fn end_writing(&mut self, sink: &'a mut W, mut batch: Batch, result: Result<bool>) {
         if let Ok(true) = result {
             batch.output.clear();
-            batch.written = 0;
+            (batch.written, batch.is_text) = (0, false);
             self.queue.free.push(batch);
             self.queue.next_write += 1;
             self.sink = Some(sink);

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, ErrorKind, Read, Seek, SeekFrom};
 use crate::file::format::{Decryptor, Header, Need, Unlock};
 use crate::runtime::error::Result;
 
-/// Decrypts as it is read, and seeks if its source can.
+/// Decrypts as it is read, and seeks if its source can and the file is not armored.
 ///
 /// It reads only the chunks that are asked for, and gives out no byte before its chunk is
 /// authenticated. It reports the end of the file, or the size, only once the last chunk is. After
@@ -85,6 +85,7 @@ impl<R: Read + Seek> Reader<R> {
     /// A source that cannot seek fails at the first step, and can still be read.
     fn measure(&mut self) -> Result<()> {
         self.decryptor.check()?;
+        self.decryptor.check_not_armored()?;
         if !self.decryptor.is_measured() {
             let here = self.source.stream_position()?;
             let end = self.source.seek(SeekFrom::End(0)).inspect_err(|_| self.decryptor.fail())?;

@@ -3,7 +3,7 @@
 use super::ring::Keyring;
 use crate::aead::Algorithm;
 use crate::keys::Key;
-use crate::keys::text::{decode_key, without_comments};
+use crate::keys::text::{decode_key, lines, without_comment};
 use crate::runtime::error::{Error, KeyError, Result};
 
 impl Keyring {
@@ -22,7 +22,7 @@ impl Keyring {
     /// ```
     pub fn parse(text: &str) -> Result<Self> {
         let mut entries = Vec::new();
-        for mut rest in without_comments(text).flat_map(|line| line.split(',')) {
+        for mut rest in lines(text).flat_map(|line| without_comment(line).split(',')) {
             while !rest.trim_start().is_empty() {
                 entries.push(next_entry(&mut rest, entries.len() + 1)?);
             }
@@ -59,9 +59,11 @@ fn next_word<'a>(rest: &mut &'a str) -> &'a str {
 fn without_line(error: Error) -> Error {
     match error {
         Error::Key(KeyError::Mistyped { .. }) => KeyError::Checksum.into(),
-        Error::Key(KeyError::Unrecognised { .. } | KeyError::WrongKind { .. }) => {
-            KeyError::NotSymmetric.into()
-        }
+        Error::Key(
+            KeyError::Unrecognised { .. }
+            | KeyError::WrongKind { .. }
+            | KeyError::Unsupported { .. },
+        ) => KeyError::NotSymmetric.into(),
         error => error,
     }
 }

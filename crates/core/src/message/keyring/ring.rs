@@ -154,6 +154,13 @@ impl Keyring {
         self.members.iter().map(|member| member.id)
     }
 
+    /// The keys themselves, the current one first.
+    #[cfg(feature = "file")]
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        let (before, rest) = self.members.split_at(self.current);
+        rest.iter().chain(before).map(|member| &*member.key)
+    }
+
     #[inline]
     pub(super) fn sealing_member(&self) -> &Member {
         &self.members[self.current]

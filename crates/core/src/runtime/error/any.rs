@@ -90,6 +90,10 @@ pub enum Error {
     #[error("algorithm must be one of {0}")]
     UnknownAlgorithm(Choices),
 
+    /// A name is not that of a file format.
+    #[error("format must be ccb3 or age")]
+    UnknownFormat,
+
     /// The algorithm's nonce is too short to be chosen at random more than 2³² times.
     #[error(
         "cannot seal with {0}: its random nonces are safe for only 2^32 messages; use chacha20-blake3, xchacha20-poly1305, aes-256-gcm-siv, aegis-256x4, aegis-128x4 or aegis-256"
@@ -260,7 +264,9 @@ impl Error {
                 | FileError::NoKeyFits { .. }
                 | FileError::WrongPassphrase
                 | FileError::WrongAad
+                | FileError::AadWithAge
                 | FileError::BadHeader(_)
+                | FileError::BadArmor(_)
                 | FileError::Damaged { .. } => ErrorKind::Decryption,
                 FileError::Failed | FileError::Closed | FileError::Unfinished => ErrorKind::State,
                 FileError::Io { .. } => ErrorKind::System,

@@ -22,14 +22,26 @@ pub enum FileError {
     WrongAad,
     #[error("the header is damaged or past a limit: {0}")]
     BadHeader(&'static str),
-    /// `at` counts bytes of the encrypted file: where the bad chunk starts, or the header ends.
+    #[error("the armor is damaged: {0}")]
+    BadArmor(&'static str),
+    #[error("aad was given, but this is an age file, which has none to check")]
+    AadWithAge,
+    /// `at` counts bytes of the encrypted file, without any armor: where the bad chunk starts, or the header ends.
     #[error("the file is damaged or cut short at byte {at}")]
     Damaged { at: u64 },
 
     #[error("encrypting needs a key, a passphrase or a recipient")]
     NoLock,
-    #[error("a file takes at most 64 keys and recipients, got {0}")]
+    #[error("a file takes at most 64 keys and recipients, or 1024 in age's format, got {0}")]
     TooManySlots(usize),
+    #[error("age's format has no {0}")]
+    NotInAge(&'static str),
+    #[error(
+        "a post-quantum recipient protects nothing beside a classical public key, which opens the same file"
+    )]
+    MixedRecipients,
+    #[error("the format and the chunk size cannot change while a file's key slots are kept")]
+    KeptFormat,
     #[error("the file has a passphrase already, and takes only one")]
     SecondPassphrase,
     #[error("the algorithm cannot change while a file's key slots are kept")]

@@ -2,35 +2,26 @@
 
 use core::fmt;
 
-/// What a line of key text holds. Each kind has its own prefix.
+/// What a line of key text holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyKind {
-    /// `ccb3-key1…`: a secret of 16 or 32 bytes.
+    /// A secret of 16 or 32 bytes.
     Symmetric,
-    /// `ccb3-identity1…`: an X25519 secret key.
+    /// The secret half of a key pair.
     Identity,
-    /// `ccb3-recipient1…`: an X25519 public key.
+    /// The public half of a key pair.
     Recipient,
-}
-
-impl KeyKind {
-    pub(crate) fn prefix(self) -> &'static str {
-        match self {
-            Self::Symmetric => "ccb3-key",
-            Self::Identity => "ccb3-identity",
-            Self::Recipient => "ccb3-recipient",
-        }
-    }
 }
 
 impl fmt::Display for KeyKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self {
-            Self::Symmetric => "a symmetric key",
-            Self::Identity => "a secret identity",
-            Self::Recipient => "a public recipient",
-        };
-        write!(f, "{name} ({}1...)", self.prefix())
+        f.write_str(match self {
+            Self::Symmetric => "a symmetric key (ccb3-key1...)",
+            Self::Identity => {
+                "a secret identity (ccb3-identity1..., AGE-SECRET-KEY-... or an OpenSSH private key)"
+            }
+            Self::Recipient => "a public recipient (ccb3-recipient1..., age1... or ssh-ed25519 ...)",
+        })
     }
 }
 
@@ -79,4 +70,28 @@ pub enum KeyError {
     NotSymmetric,
     #[error("derive needs at least one label")]
     NoLabels,
+    #[error("line {line} has a key of type {name}, which is not supported")]
+    Unsupported { line: usize, name: String },
+    #[error("the key on line {line} is not a valid {kind} key")]
+    Invalid { line: usize, kind: &'static str },
+    #[error("it is protected by a passphrase, and none was given")]
+    NeedsPassphrase,
+    #[error("wrong passphrase")]
+    WrongPassphrase,
+    #[error("it is an encrypted file, but no passphrase opens it; decrypt it first")]
+    Encrypted,
+    #[error("expected a plain X25519 key, but this is an SSH or post-quantum key")]
+    NotX25519,
+}
+
+impl KeyError {
+    pub(crate) fn unsupported(line: usize, prefix: &str, name: &[u8]) -> Self {
+        Self::Unsupported { line, name: format!("{prefix}{}", inert(name).to_lowercase()) }
+    }
+}
+
+/// The start of a name from a file, without anything that a terminal, a shell or JSON would act on.
+pub(crate) fn inert(name: &[u8]) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.@/".contains(&byte);
+    name.iter().take(48).map(|&byte| if is_plain(byte) { byte.into() } else { '_' }).collect()
 }

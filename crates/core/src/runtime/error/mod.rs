@@ -11,5 +11,7 @@ pub use any::{Choices, Error, ErrorKind, Result};
 pub(crate) use check::*;
 #[cfg(feature = "file")]
 pub use file::FileError;
+#[cfg(feature = "file")]
+pub(crate) use key::inert;
 #[cfg(feature = "std")]
 pub use key::{KeyError, KeyKind};

@@ -1,4 +1,4 @@
-//! AWS-LC's authenticated ciphers, on raw pointers. Its Rust wrapper takes only slices.
+//! AWS-LC's authenticated ciphers on raw pointers, and its scrypt. Its Rust wrapper has neither.
 
 use core::ptr::{self, NonNull};
 
@@ -95,4 +95,27 @@ impl Drop for Context {
         // SAFETY: the context is ours, and is not used again.
         unsafe { ffi::EVP_AEAD_CTX_free(self.0.as_ptr()) }
     }
+}
+
+/// scrypt with `N = 2^log_n`, `r = 8` and `p = 1`, which takes `N` KiB. The `scrypt` crate would end the
+/// process if that were not there, and would leave it unwiped.
+#[cfg(feature = "file")]
+pub(crate) fn scrypt(passphrase: &[u8], salt: &[u8], log_n: u8, out: &mut [u8]) -> Result<()> {
+    aws_lc_rs::init();
+    // SAFETY: each pointer is valid for its length.
+    let status = unsafe {
+        ffi::EVP_PBE_scrypt(
+            passphrase.as_ptr().cast(),
+            passphrase.len(),
+            salt.as_ptr(),
+            salt.len(),
+            1 << log_n,
+            8,
+            1,
+            usize::MAX,
+            out.as_mut_ptr(),
+            out.len(),
+        )
+    };
+    if status == 1 { Ok(()) } else { Err(Error::OutOfMemory) }
 }

@@ -1,18 +1,27 @@
 //! Encrypted files.
 
+macro_rules! age_sample {
+    ($name:literal) => {
+        include_bytes!(concat!("../../samples/age/", $name)).as_slice()
+    };
+}
+
+mod age;
+mod armor;
 mod damage;
 mod errors;
 mod ownership;
 mod pacing;
 mod paths;
 mod pinned;
+mod public_keys;
 mod secrets;
 mod streaming;
 
 use std::io::{Read, Write};
 
 use chacha20blake3::file::{Job, Lock, Reader, Task, Unlock, Writer};
-use chacha20blake3::{Cipher, Error, Result, derive_key};
+use chacha20blake3::{Cipher, Error, Identity, Result, derive_key};
 use fastrand::Rng;
 
 const KEY: &[u8] = &[7; 32];
@@ -27,6 +36,22 @@ fn lock() -> Lock {
 
 fn unlock() -> Unlock {
     Unlock::new().key(KEY)
+}
+
+fn identity(text: &[u8]) -> Identity {
+    str::from_utf8(text).unwrap().parse().unwrap()
+}
+
+fn x25519() -> Identity {
+    identity(age_sample!("x25519.txt"))
+}
+
+fn post_quantum() -> Identity {
+    identity(age_sample!("pq.txt"))
+}
+
+fn ssh() -> Identity {
+    identity(age_sample!("ssh"))
 }
 
 fn text(len: usize) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Files in version 1 of the format. Every later version must open them.
 
-use chacha20blake3::{Identity, decode_key};
+use chacha20blake3::decode_key;
 
 use super::*;
 
@@ -10,11 +10,11 @@ macro_rules! sample {
     };
 }
 
-fn plaintext() -> Vec<u8> {
+pub(super) fn plaintext() -> Vec<u8> {
     (0..4200).map(|i| (i % 251) as u8).collect()
 }
 
-fn key() -> Unlock {
+pub(super) fn key() -> Unlock {
     Unlock::new().key(&decode_key(str::from_utf8(sample!("key.txt")).unwrap()).unwrap())
 }
 
@@ -38,7 +38,7 @@ fn each_algorithm_opens() {
 
 #[test]
 fn each_kind_of_slot_opens() {
-    let identity: Identity = str::from_utf8(sample!("identity.txt")).unwrap().parse().unwrap();
+    let identity = identity(sample!("identity.txt"));
     let (short_key, passphrase) =
         (Unlock::new().key(&[16; 16]), Unlock::new().passphrase("correct h\u{f6}rse"));
     for unlock in [key(), short_key, passphrase, Unlock::new().identity(&identity)] {
@@ -46,5 +46,14 @@ fn each_kind_of_slot_opens() {
             run(Task::Decrypt(unlock.aad(b"pinned")), sample!("every-slot.ccb3")).unwrap()
                 == plaintext()
         );
+    }
+}
+
+/// These were written from the format's description, with PyPI's `cryptography` for the two key exchanges.
+#[test]
+fn a_post_quantum_slot_and_armor_open() {
+    let unlock = Unlock::new().identity(&identity(sample!("identity-pq.txt")));
+    for file in [sample!("post-quantum.ccb3"), sample!("post-quantum.ccb3.asc")] {
+        assert!(opens(&unlock, file) == plaintext());
     }
 }

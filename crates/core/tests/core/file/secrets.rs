@@ -71,7 +71,7 @@ fn x25519_matches_rfc_7748_and_refuses_low_order() {
             .to_string()
             .contains("low order")
     );
-    let mut marked = *bob.as_bytes();
+    let mut marked = *bob.as_x25519().unwrap();
     marked[31] |= 0x80;
     let lock = Lock::new().recipient(Recipient::from_bytes(&marked).unwrap());
     assert!(run(Task::Encrypt(lock), b"").unwrap_err().to_string().contains("canonical"));

@@ -1,4 +1,4 @@
-//! Bech32m (BIP 350), with no branch or index that depends on the data.
+//! Bech32 (BIP 173) and Bech32m (BIP 350), with no branch or index that depends on the data.
 //!
 //! The `bech32` crate looks each character up in a table, which a key must not do.
 
@@ -10,15 +10,21 @@ use super::key::Key;
 
 const ALPHABET: &[u8; 32] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 const GENERATOR: [u32; 5] = [0x3b6a_57b2, 0x2650_8e6d, 0x1ea1_19fa, 0x3d42_33dd, 0x2a14_62b3];
-const RESIDUE: u32 = 0x2bc8_30a3;
 const CHECKSUM_LEN: usize = 6;
 
+/// The two differ only in this constant of the checksum.
+#[derive(Clone, Copy)]
+pub(crate) enum Variant {
+    Bech32 = 1,
+    Bech32m = 0x2bc8_30a3,
+}
+
 /// `prefix`, `1`, then `bytes` and the checksum at five bits to a character.
-pub(crate) fn encode(prefix: &str, bytes: &[u8]) -> Zeroizing<String> {
+pub(crate) fn encode(variant: Variant, prefix: &str, bytes: &[u8]) -> Zeroizing<String> {
     let len = (8 * bytes.len()).div_ceil(5);
     let mut digits = Zeroizing::new(vec![0; len + CHECKSUM_LEN]);
     regroup(bytes, 8, &mut digits[..len], 5);
-    let checksum = checksum(prefix, &digits) ^ RESIDUE;
+    let checksum = checksum(prefix, &digits) ^ variant as u32;
     for (i, digit) in digits[len..].iter_mut().rev().enumerate() {
         *digit = (checksum >> (5 * i)) as u8 & 31;
     }
@@ -35,7 +41,7 @@ pub(crate) fn encode(prefix: &str, bytes: &[u8]) -> Zeroizing<String> {
 }
 
 /// The bytes in `letters`, which are what follows `prefix` and `1`, in either case.
-pub(crate) fn decode(prefix: &str, letters: &[u8]) -> Option<Key> {
+pub(crate) fn decode(variant: Variant, prefix: &str, letters: &[u8]) -> Option<Key> {
     let len = letters.len().checked_sub(CHECKSUM_LEN)?;
     let mut digits = Zeroizing::new(vec![0; letters.len()]);
     let mut faults = 0;
@@ -48,7 +54,7 @@ pub(crate) fn decode(prefix: &str, letters: &[u8]) -> Option<Key> {
         }
         faults |= u32::from(!found);
     }
-    faults |= checksum(prefix, &digits) ^ RESIDUE;
+    faults |= checksum(prefix, &digits) ^ variant as u32;
 
     let padding = 5 * len % 8;
     faults |= u32::from(digits[..len].last()? & ((1 << padding) - 1));

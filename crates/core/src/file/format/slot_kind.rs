@@ -1,0 +1,45 @@
+//! The ways to open a file, in either format.
+
+use super::passphrase::PassphraseCost;
+
+/// What opens a key slot, which age calls a stanza.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SlotKind {
+    /// A symmetric key.
+    Key,
+    /// A passphrase, in our format.
+    Passphrase {
+        /// Argon2id's salt.
+        salt: [u8; 16],
+        /// Argon2id's parameters.
+        cost: PassphraseCost,
+    },
+    /// A passphrase, in age's format.
+    Scrypt {
+        /// The base-2 logarithm of its cost, and so of its memory in KiB.
+        log_n: u8,
+    },
+    /// An X25519 [`Identity`](crate::Identity) or, in our format, an SSH key.
+    Recipient {
+        /// The public key that the writer made for this slot. It does not reveal the recipient.
+        ephemeral: [u8; 32],
+    },
+    /// A post-quantum [`Identity`](crate::Identity).
+    PostQuantum,
+    /// An `ssh-ed25519` key, in age's format.
+    Ssh,
+    /// Something that this version does not know, and skips.
+    Unknown,
+}
+
+impl SlotKind {
+    pub(super) fn is_passphrase(self) -> bool {
+        matches!(self, Self::Passphrase { .. } | Self::Scrypt { .. })
+    }
+
+    /// Whether a quantum computer could open it.
+    pub(super) fn is_classical(self) -> bool {
+        matches!(self, Self::Recipient { .. } | Self::Ssh)
+    }
+}

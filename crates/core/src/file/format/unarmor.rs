@@ -1,0 +1,167 @@
+//! Reading a file that is text. Only its line ends and the space around it may vary.
+
+use super::armor::{COLUMNS, LINE_BYTES, LINES, boundaries};
+use crate::keys::Format;
+use crate::runtime::base64::decode_padded;
+use crate::runtime::error::{Error, FileError, Result};
+use crate::runtime::scratch::Scratch;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+const BAD_LINE: State = State::Damaged("each line but the last must have 64 letters of Base64");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Start,
+    Lines,
+    /// The last line of letters has been read.
+    BeforeEnd,
+    AfterEnd,
+    NotArmor,
+    Damaged(&'static str),
+    OutOfMemory,
+}
+
+/// Decodes all that precedes a fault, and keeps the fault for when the caller gets that far.
+pub(crate) struct Unarmor {
+    state: State,
+    /// What the first line says.
+    pub format: Format,
+    /// What has arrived and is not yet decoded. Between calls it is less than a line.
+    text: Scratch,
+}
+
+impl Unarmor {
+    pub fn new() -> Self {
+        Self { state: State::Start, format: Format::default(), text: Scratch::default() }
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let mut text = Scratch::default();
+        text.extend(&*self.text).map(|()| Self { text, ..*self })
+    }
+
+    /// About how much text holds `len` bytes.
+    pub fn text_for(len: usize) -> usize {
+        (len / LINE_BYTES + 2) * (COLUMNS + 2)
+    }
+
+    pub fn space(&mut self, len: usize) -> Result<&mut [u8]> {
+        self.text.spare(len)
+    }
+
+    /// Appends to `out` what `len` more bytes in the [`space`](Self::space) complete. 0 is the end.
+    pub fn received(&mut self, len: usize, out: &mut Scratch) {
+        self.text.advance(len);
+        let mut rest = &*self.text;
+        while let Some(state) = step(self.state, &mut self.format, &mut rest, out) {
+            self.state = state;
+        }
+        self.text.remove_first(self.text.len() - rest.len());
+        match self.state {
+            State::Start if len == 0 => self.state = State::NotArmor,
+            State::Lines | State::BeforeEnd if len == 0 => {
+                self.state = State::Damaged("it is cut short before its END line");
+            }
+            _ => {}
+        }
+    }
+
+    pub fn fault(&self) -> Option<Error> {
+        match self.state {
+            State::NotArmor => Some(FileError::NotEncrypted.into()),
+            State::Damaged(why) => Some(FileError::BadArmor(why).into()),
+            State::OutOfMemory => Some(Error::OutOfMemory),
+            _ => None,
+        }
+    }
+}
+
+/// Takes something from the start of `rest`, and returns the state after it. `None` if that needs more.
+fn step(state: State, format: &mut Format, rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
+    match state {
+        State::Start => begin(format, rest),
+        State::Lines if !rest.starts_with(b"-") => lines(rest, out),
+        State::Lines | State::BeforeEnd => {
+            let [_, end] = boundaries(*format);
+            if let Some(after) = rest.strip_prefix(end) {
+                *rest = after;
+                return Some(State::AfterEnd);
+            }
+            let state = if rest.starts_with(b"-") {
+                State::Damaged("its END line is wrong")
+            } else {
+                BAD_LINE
+            };
+            (!end.starts_with(rest)).then_some(state)
+        }
+        State::AfterEnd => {
+            *rest = rest.trim_ascii_start();
+            (!rest.is_empty()).then_some(State::Damaged("there is text after its END line"))
+        }
+        State::NotArmor | State::Damaged(_) | State::OutOfMemory => None,
+    }
+}
+
+fn begin(format: &mut Format, rest: &mut &[u8]) -> Option<State> {
+    *rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest).trim_ascii_start();
+    for candidate in [Format::Ccb3, Format::Age] {
+        let [begin, _] = boundaries(candidate);
+        match rest.strip_prefix(begin) {
+            Some([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) => {
+                (*format, *rest) = (candidate, after);
+                return Some(State::Lines);
+            }
+            Some([] | [b'\r']) => return None,
+            Some(_) => return Some(State::Damaged("its BEGIN line must end with its dashes")),
+            None if begin.starts_with(rest) => return None,
+            None => {}
+        }
+    }
+    if rest.starts_with(b"\xff\xfe-\0") {
+        return Some(State::Damaged("it was saved as UTF-16, and must be ASCII or UTF-8"));
+    }
+    (!BYTE_ORDER_MARK.starts_with(rest) && !b"\xff\xfe-".starts_with(rest))
+        .then_some(State::NotArmor)
+}
+
+/// Decodes the whole lines at the start of `rest`, up to [`LINES`] of them.
+fn lines(rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
+    let (letters, mut len, mut state) = (&mut [0; LINES * COLUMNS], 0, State::Lines);
+    while len < letters.len() && state == State::Lines && !rest.starts_with(b"-") {
+        let Some((line, after)) = next_line(rest) else {
+            state = if rest.len() >= COLUMNS + 2 { BAD_LINE } else { state };
+            break;
+        };
+        if !(1..=COLUMNS).contains(&line.len()) {
+            state = BAD_LINE;
+            break;
+        }
+        if line.len() < COLUMNS || line.ends_with(b"=") {
+            state = State::BeforeEnd;
+        }
+        letters[len..][..line.len()].copy_from_slice(line);
+        (len, *rest) = (len + line.len(), after);
+    }
+    let mut decode = |letters: &[u8]| {
+        let room = out.spare(letters.len()).or(Err(State::OutOfMemory))?;
+        decode_padded(letters, room).map(|len| out.advance(len)).ok_or(BAD_LINE)
+    };
+    // After a failure, going line by line gives what precedes the fault, however the text arrived.
+    let letters = &letters[..len];
+    match decode(letters).or_else(|_| letters.chunks(COLUMNS).try_for_each(decode)) {
+        Ok(()) => (len > 0 || state != State::Lines).then_some(state),
+        Err(fault) => Some(fault),
+    }
+}
+
+/// The next line without its end, if it ends soon enough, and what follows it.
+#[inline]
+fn next_line(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    // This test of a full line compiles to a few vector instructions.
+    let is_full =
+        |line: &[u8; COLUMNS]| !line.iter().fold(false, |any, &byte| any | (byte == b'\n'));
+    let from = if text.first_chunk().is_some_and(is_full) { COLUMNS } else { 0 };
+    let end = (from..text.len().min(COLUMNS + 2)).find(|&at| text[at] == b'\n')?;
+    Some((text[..end].strip_suffix(b"\r").unwrap_or(&text[..end]), &text[end + 1..]))
+}

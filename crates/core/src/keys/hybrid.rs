@@ -1,0 +1,60 @@
+//! MLKEM768-X25519, also called X-Wing. It holds as long as either of its two halves does.
+
+use x_wing::{
+    DecapsulationKeyRejectNonContrib, Decapsulator, EncapsulationKey, KeyExport, KeyInit,
+    SharedKey, TryDecapsulate,
+};
+use zeroize::Zeroize;
+
+use super::key::Key;
+use crate::runtime::error::Result;
+
+pub(crate) const CIPHERTEXT_LEN: usize = x_wing::CIPHERTEXT_SIZE;
+
+pub(crate) struct HybridSecret(DecapsulationKeyRejectNonContrib);
+
+impl HybridSecret {
+    /// `seed` has 32 bytes.
+    pub fn new(seed: &[u8]) -> Self {
+        Self(KeyInit::new_from_slice(seed).expect("any 32 bytes are a seed"))
+    }
+
+    pub fn public(&self) -> HybridPublic {
+        HybridPublic(self.0.encapsulation_key().to_bytes().to_vec())
+    }
+
+    /// A ciphertext for another key gives another secret. `None` if its X25519 half has low order.
+    pub fn decapsulate(&self, ciphertext: &[u8]) -> Option<Key> {
+        self.0.try_decapsulate(ciphertext.try_into().ok()?).ok().map(take)
+    }
+}
+
+/// The bytes of a valid public key.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct HybridPublic(Vec<u8>);
+
+impl HybridPublic {
+    pub fn new(bytes: &[u8]) -> Option<Self> {
+        EncapsulationKey::try_from(bytes).is_ok().then(|| Self(bytes.into()))
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// A ciphertext, and the secret that it holds.
+    pub fn encapsulate(&self) -> Result<(Vec<u8>, Key)> {
+        let key = EncapsulationKey::try_from(self.as_bytes()).expect("it has been checked");
+        // The crate's other call takes a generator that cannot report a failure.
+        let random = Key::random(x_wing::ENCAPSULATION_RANDOMNESS_SIZE)?;
+        let random = (*random).try_into().expect("it has that length");
+        let (ciphertext, shared) = key.encapsulate_deterministic(random);
+        Ok((ciphertext.to_vec(), take(shared)))
+    }
+}
+
+fn take(mut shared: SharedKey) -> Key {
+    let key = Key::copy_of(&[&shared]);
+    shared.as_mut_slice().zeroize();
+    key
+}
