@@ -32,8 +32,8 @@ mod io;
 pub use crate::keys::Format;
 pub use crate::runtime::error::FileError;
 pub use format::{
-    Decryptor, Encryptor, Header, Lock, Need, PassphraseCost, Secrets, SlotKind, Unlock,
-    WriterState,
+    ArmorRemover, Decryptor, Encryptor, Header, Layout, Lock, Need, PassphraseCost, Secrets,
+    SlotKind, Unlock, WriterState,
 };
 pub use io::{
     Access, Existing, FileJob, Input, Job, KeyFile, Output, Reader, Sink, Task, Writer, check_path,

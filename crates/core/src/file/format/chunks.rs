@@ -32,12 +32,6 @@ impl Payload {
         Ok(Self { cipher, chunk_size, header_size, owner: Process::current() })
     }
 
-    /// The length of a whole file with `len` bytes of plaintext, without armor.
-    pub fn file_size(&self, len: u64) -> Option<u64> {
-        let tags = len.div_ceil(self.chunk_size as u64).max(1) * self.cipher.tag_size() as u64;
-        len.checked_add(self.header_size + tags)
-    }
-
     /// The length of a whole chunk in the file.
     pub fn stride(&self) -> usize {
         self.chunk_size + self.cipher.tag_size()

@@ -150,6 +150,14 @@ impl Decryptor {
         })
     }
 
+    /// Notes that something else has moved a [`measured`](Self::measured) source, so that the next
+    /// read begins with a seek.
+    pub fn displaced(&mut self) {
+        if let Stage::Body(window) = &mut self.stage {
+            window.displace();
+        }
+    }
+
     /// Moves in the plaintext, and returns the position. From the end, it needs the size. A mistake
     /// here changes nothing, and the file can still be read.
     pub fn seek(&mut self, to: SeekFrom) -> Result<u64> {

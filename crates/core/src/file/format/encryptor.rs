@@ -4,8 +4,9 @@ use std::{fmt, mem};
 
 use super::armor::Armor;
 use super::chunks::{Place, Transform};
+use super::layout::Layout;
 use super::secrets::Lock;
-use crate::runtime::error::{Error, FileError, Result};
+use crate::runtime::error::{FileError, Result};
 use crate::runtime::foreign::Source;
 use crate::runtime::scratch::Scratch;
 
@@ -45,6 +46,7 @@ pub enum WriterState {
 pub struct Encryptor {
     stage: Stage,
     position: u64,
+    layout: Layout,
 }
 
 /// Leaving `Open` wipes the key and the plaintext.
@@ -77,7 +79,7 @@ impl Encryptor {
             output: Scratch::default(),
             armor: header.armor().map(|armor| (armor, Scratch::default())),
         };
-        Ok(Self { stage: Stage::Open(body.into()), position: 0 })
+        Ok(Self { stage: Stage::Open(body.into()), position: 0, layout: Layout::of(&header) })
     }
 
     /// The state.
@@ -104,16 +106,14 @@ impl Encryptor {
         self.position
     }
 
-    /// The length of the whole file, were its plaintext `len` bytes long. The file must be open.
+    /// The length of the whole file, were its plaintext `len` bytes long.
     pub fn size_for(&self, len: u64) -> Result<u64> {
-        self.check()?;
-        let Stage::Open(body) = &self.stage else { unreachable!("checked above") };
-        let size = body.transform.payload().file_size(len);
-        let size = match &body.armor {
-            Some((armor, _)) => size.and_then(|size| armor.text_len(size)),
-            None => size,
-        };
-        size.ok_or(Error::Range { name: "size", min: 0, max: u64::MAX / 2, actual: len })
+        self.layout.size_for(len)
+    }
+
+    /// What [`size_for`](Self::size_for) goes by. It holds no secret, and can outlive the encryptor.
+    pub fn layout(&self) -> Layout {
+        self.layout
     }
 
     /// How much more plaintext it takes without any output.

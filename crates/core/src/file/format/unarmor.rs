@@ -22,6 +22,34 @@ enum State {
     OutOfMemory,
 }
 
+/// Turns an armored file into the same file without armor, in which a reader can seek. It needs no key.
+pub struct ArmorRemover {
+    armor: Unarmor,
+    output: Scratch,
+}
+
+impl Default for ArmorRemover {
+    fn default() -> Self {
+        Self { armor: Unarmor::new(), output: Scratch::default() }
+    }
+}
+
+impl ArmorRemover {
+    /// Takes the next `text`, and returns the bytes that it completes. No text means the end.
+    pub fn update(&mut self, text: &[u8]) -> Result<&[u8]> {
+        self.output.clear();
+        self.armor.space(text.len())?.copy_from_slice(text);
+        self.armor.received(text.len(), &mut self.output);
+        self.armor.fault().map_or(Ok(&self.output), Err)
+    }
+}
+
+impl std::fmt::Debug for ArmorRemover {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ArmorRemover").finish_non_exhaustive()
+    }
+}
+
 /// Decodes all that precedes a fault, and keeps the fault for when the caller gets that far.
 pub(crate) struct Unarmor {
     state: State,
@@ -129,6 +157,11 @@ fn begin(format: &mut Format, rest: &mut &[u8]) -> Option<State> {
 fn lines(rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
     let (letters, mut len, mut state) = (&mut [0; LINES * COLUMNS], 0, State::Lines);
     while len < letters.len() && state == State::Lines && !rest.starts_with(b"-") {
+        if let Some((line, after)) = full_line(rest) {
+            letters[len..][..COLUMNS].copy_from_slice(line);
+            (len, *rest) = (len + COLUMNS, after);
+            continue;
+        }
         let Some((line, after)) = next_line(rest) else {
             state = if rest.len() >= COLUMNS + 2 { BAD_LINE } else { state };
             break;
@@ -155,13 +188,18 @@ fn lines(rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
     }
 }
 
-/// The next line without its end, if it ends soon enough, and what follows it.
+/// Like [`next_line`], but faster, and only for a line that is full and has no padding.
 #[inline]
+fn full_line(text: &[u8]) -> Option<(&[u8; COLUMNS], &[u8])> {
+    let (line, after) = text.split_first_chunk::<COLUMNS>()?;
+    let after = after.strip_prefix(b"\n").or_else(|| after.strip_prefix(b"\r\n"))?;
+    // This finds any line end within it, and compiles to a few vector instructions.
+    let least = line.iter().copied().fold(u8::MAX, u8::min);
+    (least > b'\r' && !line.ends_with(b"=")).then_some((line, after))
+}
+
+/// The next line without its end, if it ends soon enough, and what follows it.
 fn next_line(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    // This test of a full line compiles to a few vector instructions.
-    let is_full =
-        |line: &[u8; COLUMNS]| !line.iter().fold(false, |any, &byte| any | (byte == b'\n'));
-    let from = if text.first_chunk().is_some_and(is_full) { COLUMNS } else { 0 };
-    let end = (from..text.len().min(COLUMNS + 2)).find(|&at| text[at] == b'\n')?;
+    let end = text.iter().take(COLUMNS + 2).position(|&byte| byte == b'\n')?;
     Some((text[..end].strip_suffix(b"\r").unwrap_or(&text[..end]), &text[end + 1..]))
 }

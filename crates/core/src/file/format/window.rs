@@ -143,6 +143,10 @@ impl Window {
         }
     }
 
+    pub fn displace(&mut self) {
+        self.displaced = true;
+    }
+
     pub fn forget_aim(&mut self) {
         self.aimed_at_end = None;
     }
