@@ -12,7 +12,7 @@ use super::key::Key;
 use super::recipient::{Public, Recipient};
 use super::spelling::Spelling;
 use super::ssh::{self, SshPublic};
-use super::text::{decode_lines, only, trim, without_comment};
+use super::text::{decode_lines, only, without_comment};
 use super::x25519::Scalar;
 use crate::runtime::error::{Error, KeyError, KeyKind, Result, check_key};
 use crate::runtime::vec::WipedVec;
@@ -122,8 +122,8 @@ impl Identity {
 
     /// One identity to a line, or one OpenSSH private key, which may need `passphrase`.
     pub(crate) fn decode_all(text: &str, passphrase: Option<&str>) -> Result<Vec<Self>, KeyError> {
-        if trim(text).starts_with("-----BEGIN ") {
-            let (bytes, public) = ssh::decode_private(trim(text), passphrase)?;
+        if let Some(pem) = ssh::tidy_private(text) {
+            let (bytes, public) = ssh::decode_private(&pem, passphrase)?;
             let secret = Secret::Scalar(ssh::scalar(&bytes));
             return Ok(vec![Self::of(Pair { bytes, secret, public: Public::Ssh(public) })]);
         }

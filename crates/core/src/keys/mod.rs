@@ -28,4 +28,4 @@ pub(crate) use recipient::Public;
 #[cfg(feature = "file")]
 pub use recipient::Recipient;
 #[cfg(feature = "file")]
-pub(crate) use ssh::SshPublic;
+pub(crate) use ssh::{SshPublic, locked_public};

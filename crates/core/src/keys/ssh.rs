@@ -9,6 +9,7 @@ use ssh_key::{LineEnding, PrivateKey};
 use zeroize::Zeroizing;
 
 use super::key::Key;
+use super::text::lines;
 use super::x25519::{Point, Scalar};
 use crate::runtime::error::KeyError;
 
@@ -69,6 +70,25 @@ fn split_options(line: &str) -> (&str, &str) {
 /// The X25519 key of an Ed25519 seed.
 pub(super) fn scalar(seed: &[u8]) -> Scalar {
     Scalar::new(&digest(&SHA512, seed).as_ref()[..32])
+}
+
+/// The text of a private key as the library takes it, without the space, blank lines and comments that
+/// editors and configuration files add. `None` if it does not start like one.
+pub(super) fn tidy_private(text: &str) -> Option<Zeroizing<String>> {
+    let mut lines =
+        lines(text).filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
+    lines.peek().filter(|line| line.starts_with("-----BEGIN "))?;
+    // Never grown, which would leave a copy behind.
+    let mut pem = Zeroizing::new(String::with_capacity(text.len() + 1));
+    pem.extend(lines.flat_map(|line| [line, "\n"]));
+    Some(pem)
+}
+
+/// The public key in the text of a private key that has a passphrase. `None` for any other text.
+pub(crate) fn locked_public(text: &str) -> Option<SshPublic> {
+    let key =
+        PrivateKey::from_openssh(&*tidy_private(text)?).ok().filter(PrivateKey::is_encrypted)?;
+    SshPublic::new(key.public_key().key_data().ed25519()?.0)
 }
 
 /// Reads a private key, and returns its seed and its public key.

@@ -38,7 +38,7 @@ pub(crate) fn without_comment(line: &str) -> &str {
     trim(line.split('#').next().unwrap_or_default())
 }
 
-pub(super) fn trim(text: &str) -> &str {
+fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 

@@ -8,7 +8,7 @@ use super::slot_kind::SlotKind;
 use super::unarmor::Unarmor;
 use super::{age, ccb3};
 use crate::aead::Algorithm;
-use crate::keys::Format;
+use crate::keys::{Format, SshPublic};
 use crate::runtime::error::inert;
 
 /// What a file says about itself. **None of it is authenticated** until a key has opened the file.
@@ -140,6 +140,17 @@ impl Header {
         let before_last = body.checked_sub(1)? / (chunk + tag);
         let last = (body - before_last * (chunk + tag)).checked_sub(tag)?;
         (last > 0 || before_last == 0).then_some(before_last * chunk + last)
+    }
+
+    /// Whether a slot could be for the SSH key, or without one, for any identity.
+    pub(crate) fn may_be_for_identity(&self, ssh: Option<&SshPublic>) -> bool {
+        match (&self.fields, ssh) {
+            (Fields::Age(header), Some(key)) => header.stanzas.iter().any(|one| one.is_for(key)),
+            (Fields::Ccb3(_), Some(_)) => self.slots().any(SlotKind::is_classical),
+            (_, None) => {
+                self.slots().any(|kind| kind.is_classical() || kind == SlotKind::PostQuantum)
+            }
+        }
     }
 
     /// What a new file starts with, before any armor.

@@ -19,6 +19,12 @@ impl Lock {
         self.check_for(self.own.format.unwrap_or_default(), None)
     }
 
+    /// Like [`check`](Self::check), when the format may be that of a file that has not been read yet.
+    pub(crate) fn check_for_rekeying(&self) -> Result<()> {
+        let suits_age = || self.own.format.is_none() && self.check_for(Format::Age, None).is_ok();
+        self.check().or_else(|error| if suits_age() { Ok(()) } else { Err(error) })
+    }
+
     /// `kept` is a header whose slots stay beside ours.
     fn check_for(&self, format: Format, kept: Option<&Header>) -> Result<()> {
         self.check_each()?;

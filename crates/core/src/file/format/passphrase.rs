@@ -51,6 +51,8 @@ pub(crate) struct Passphrase {
 struct Remembered {
     new_salt: Option<Salt>,
     hashes: BTreeMap<(Salt, PassphraseCost), Key>,
+    /// The salt, the cost and the result.
+    last_scrypt: Option<(Vec<u8>, u8, Key)>,
 }
 
 impl Passphrase {
@@ -88,10 +90,22 @@ impl Passphrase {
         Key::new(hashes.entry((salt, cost)).or_insert(hash))
     }
 
-    /// Nothing is remembered, since each age file has its own salt. Threads still take turns.
+    /// Each age file has its own salt, so only the last result is remembered. It serves a caller who
+    /// checks a header and then opens the file.
     pub fn scrypt(&self, salt: &[u8], log_n: u8) -> Result<Key> {
-        let (_turn, mut key) = (self.remembered.as_ref().map(lock), Key::zeroed(KEY_SIZE));
-        aws_lc::scrypt(&self.raw, salt, log_n, key.bytes_mut()).map(|()| key)
+        let mut turn = self.remembered.as_ref().map(lock);
+        if let Some((known_salt, known_log_n, key)) =
+            turn.as_ref().and_then(|known| known.last_scrypt.as_ref())
+            && (&known_salt[..], *known_log_n) == (salt, log_n)
+        {
+            return Key::new(key);
+        }
+        let mut key = Key::zeroed(KEY_SIZE);
+        aws_lc::scrypt(&self.raw, salt, log_n, key.bytes_mut())?;
+        if let Some(known) = &mut turn {
+            known.last_scrypt = Some((salt.into(), log_n, Key::new(&key)?));
+        }
+        Ok(key)
     }
 
     fn stretch(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {

@@ -33,7 +33,7 @@ impl Task {
             Self::Encrypt(lock) => lock.check(),
             Self::Decrypt(unlock) => unlock.check(),
             Self::Rekey(unlock, lock) | Self::AddKeys(unlock, lock) => {
-                unlock.check().and(lock.check())
+                unlock.check().and(lock.check_for_rekeying())
             }
         }
     }

@@ -12,7 +12,7 @@ use super::platform::{self, Access};
 use super::reader::Reader;
 use crate::file::format::{Header, Unlock};
 use crate::keys::text::{decode_symmetric, encode_key, only};
-use crate::keys::{Identity, Key, Recipient};
+use crate::keys::{Identity, Key, Recipient, SshPublic, locked_public};
 use crate::runtime::error::{Error, FileError, KeyError, Result, check_key};
 use crate::runtime::scratch::Scratch;
 
@@ -138,8 +138,13 @@ impl KeyFile {
         if let Some(header) = self.header()? {
             return Ok(header.has_passphrase());
         }
-        let decoded = str::from_utf8(&self.text).map(|text| Identity::decode_all(text, None));
-        Ok(matches!(decoded, Ok(Err(KeyError::NeedsPassphrase))))
+        Ok(self.locked_ssh_key().is_some())
+    }
+
+    /// For a file that [needs a passphrase](Self::needs_passphrase): false if its identities cannot
+    /// open the file with this `header`, so that there is no use in asking for it.
+    pub fn may_open(&self, header: &Header) -> bool {
+        header.may_be_for_identity(self.locked_ssh_key().as_ref())
     }
 
     /// See [`load_recipients`].
@@ -158,6 +163,10 @@ impl KeyFile {
                 None => Ok(passphrase.to_owned().into()),
             }
         })
+    }
+
+    fn locked_ssh_key(&self) -> Option<SshPublic> {
+        locked_public(str::from_utf8(&self.text).ok()?)
     }
 
     /// If the text is an encrypted file, puts its plaintext in its place.

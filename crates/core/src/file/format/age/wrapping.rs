@@ -47,6 +47,11 @@ impl Stanza {
         Self::new(&["scrypt", &encode(&salt), &LOG_N.to_string()], &body)
     }
 
+    /// Whether it says that it is for this SSH key.
+    pub fn is_for(&self, public: &SshPublic) -> bool {
+        self.kind == SlotKind::Ssh && self.fields[0] == ssh_tag(public)
+    }
+
     /// The file key, if the stanza is for this identity.
     pub fn open_with_identity(&self, identity: &Identity) -> Result<Option<Key>> {
         let agree = |scalar: &Scalar, share| scalar.agree(share).or(bad(LOW_ORDER));
@@ -57,8 +62,8 @@ impl Stanza {
                 Secret::Scalar(scalar),
                 Public::X25519(point),
             ) => Wrapper::x25519(&agree(scalar, share)?, share, point).open(body),
-            (SlotKind::Ssh, [tag, share, body], Secret::Scalar(scalar), Public::Ssh(public))
-                if *tag == ssh_tag(public) =>
+            (SlotKind::Ssh, [_, share, body], Secret::Scalar(scalar), Public::Ssh(public))
+                if self.is_for(public) =>
             {
                 Wrapper::ssh(&agree(scalar, share)?, share, public)?.open(body)
             }
