@@ -50,7 +50,9 @@ impl Failure {
     pub fn about(self, input: &Path) -> Self {
         match self {
             Self::Library(Error::File(
-                FileError::Io { path: Some(_), .. } | FileError::OutputIsKeyFile(_),
+                FileError::Io { path: Some(_), .. }
+                | FileError::KeyFile { .. }
+                | FileError::OutputIsKeyFile(_),
             )) => self,
             Self::Library(error @ Error::File(_)) => {
                 Self::new(format!("{}: {error}", input.display()), hint(&error))

@@ -21,12 +21,27 @@ pub fn hint(error: &Error) -> &'static str {
 
 fn file_hint(error: &FileError) -> &'static str {
     match error {
-        FileError::NotEncrypted => "the input must be a file that `ccb3 encrypt` wrote",
+        FileError::NotEncrypted => "the input must be a file that `ccb3 encrypt` or age wrote",
         FileError::NewerVersion(_) => "upgrade ccb3",
+        FileError::NoKeyFits { opens_with } if opens_with.contains("unsupported type") => {
+            "for an ssh-rsa or plugin key, open it with age; for any other, try a newer ccb3"
+        }
         FileError::NoKeyFits { .. } => SECRET_OPTIONS,
         FileError::WrongPassphrase => "its case and its spaces count",
         FileError::SecondPassphrase => "add a key or a recipient, or leave out --keep",
         FileError::WrongAad => "give the same --aad as when encrypting, or none if there was none",
+        FileError::AadWithAge => "leave out --aad if you expected an age file",
+        FileError::NotInAge("aad") => {
+            "use --format ccb3, or do without: leave out --aad, or give rekey --new-aad ''"
+        }
+        FileError::NotInAge("symmetric keys") => {
+            "use --format ccb3, or encrypt to a recipient or with a passphrase"
+        }
+        FileError::NotInAge(_) => "use --format ccb3, which has it",
+        FileError::MixedRecipients => {
+            "give everyone a key from `ccb3 keygen --identity --pq`, or use only classical keys"
+        }
+        FileError::BadArmor(_) => "copy the text again, unchanged, from its BEGIN to its END line",
         FileError::BadHeader(_) => "get another copy of the file",
         FileError::Damaged { .. } => {
             "get another copy of the file; `decrypt --range` can read its undamaged chunks"
@@ -47,7 +62,18 @@ fn key_hint(error: &KeyError) -> &'static str {
             "an identity decrypts, with -i; `ccb3 recipient FILE` prints the public key for -r"
         }
         KeyError::WrongKind { .. } => "a recipient encrypts, with -r or -R; its identity decrypts",
-        KeyError::Mistyped { .. } | KeyError::LowOrder => "copy the key again from its source",
+        KeyError::Mistyped { .. }
+        | KeyError::Invalid { .. }
+        | KeyError::LowOrder
+        | KeyError::NotCanonical => "copy the key again from its source",
+        KeyError::Unsupported { name, .. } if name.starts_with("age-plugin-") => {
+            "ccb3 runs no plugins; use age for this key, or make one with `ccb3 keygen --identity`"
+        }
+        KeyError::Unsupported { .. } => {
+            "only plain ssh-ed25519 keys work: leave this one out, or run `ssh-keygen -t ed25519`"
+        }
+        KeyError::WrongPassphrase => "its case and its spaces count",
+        KeyError::Encrypted => "-i takes an identity; the file to decrypt goes last, by itself",
         KeyError::Several(_) => "put each key in its own file, and repeat the option",
         KeyError::NotText => "check the name, and set the editor or the terminal to UTF-8",
         KeyError::EmptyPassphrase | KeyError::PassphraseLines { .. } => {

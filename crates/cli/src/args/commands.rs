@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use chacha20blake3::file::Format;
 use chacha20blake3::{Algorithm, Recipient};
 use clap::{ArgGroup, Args, Parser, ValueHint};
 
-use super::options::{Destination, KeyOptions, Opener, Threads};
-use super::values::{Range, algorithms, recipients};
+use super::options::{Destination, IdentityPassphrase, KeyOptions, Opener, Threads};
+use super::values::{Range, algorithms, formats, recipients};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,6 +16,7 @@ Examples:
   ccb3 encrypt -k my.key -o notes.ccb3 notes.txt
   ccb3 decrypt -k my.key notes.ccb3
   ccb3 encrypt -k my.key -f -o night.ccb3 --exec pg_dump shop
+  ccb3 encrypt --format age -R ~/.ssh/id_ed25519.pub -o notes.age notes.txt
 
 Exit status: 0 for success, 1 for a failure, 2 for wrong usage.";
 
@@ -23,22 +25,9 @@ Exit status: 0 for success, 1 for a failure, 2 for wrong usage.";
 #[command(name = "ccb3", bin_name = "ccb3", version, after_help = EXAMPLES, max_term_width = 80)]
 pub enum Command {
     /// Make a new key, or an identity
-    Keygen {
-        /// Make an identity (an X25519 secret key), and print its recipient
-        #[arg(long)]
-        identity: bool,
-        /// The file to create, which must not exist [default: standard output]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
-    /// Print the recipient (the public key) of an identity
-    Recipient {
-        /// The identity file [default: standard input]
-        file: Option<PathBuf>,
-        /// An environment variable that holds the identity
-        #[arg(long, value_name = "NAME", value_hint = ValueHint::Other, conflicts_with = "file")]
-        identity_env: Option<OsString>,
-    },
+    Keygen(Keygen),
+    /// Print the recipient (the public key) of each identity in a file
+    Recipient(ShowRecipient),
     /// Encrypt for any mix of keys, recipients and one passphrase
     #[command(override_usage = "ccb3 encrypt <-k FILE|-p|-r RECIPIENT|...> [OPTIONS] [IN]")]
     Encrypt(Encrypt),
@@ -72,18 +61,54 @@ pub enum Command {
 }
 
 #[derive(Args)]
+pub struct Keygen {
+    /// Make an identity (the secret key of a pair), and print its recipient
+    #[arg(long)]
+    pub identity: bool,
+    /// Make a post-quantum identity: ML-KEM-768 with X25519, in place of X25519 alone
+    #[arg(long, requires = "identity")]
+    pub pq: bool,
+    /// How to spell the identity. ccb3 reads both spellings, and age only its own [default: ccb3]
+    #[arg(long, value_name = "NAME", value_parser = formats(), requires = "identity")]
+    pub format: Option<Format>,
+    /// The file to create, which must not exist [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ShowRecipient {
+    /// The identity file [default: standard input]
+    pub file: Option<PathBuf>,
+    /// An environment variable that holds the identity
+    #[arg(long, value_name = "NAME", value_hint = ValueHint::Other, conflicts_with = "file")]
+    pub identity_env: Option<OsString>,
+    #[command(flatten)]
+    pub identity_passphrase: IdentityPassphrase,
+    /// How to spell the recipient [default: as the identity is spelled]
+    #[arg(long, value_name = "NAME", value_parser = formats())]
+    pub format: Option<Format>,
+}
+
+#[derive(Args)]
 #[command(group = ArgGroup::new("lock").required(true).multiple(true).args([
     "key", "key_env", "passphrase", "passphrase_file", "passphrase_env", "recipient", "recipients_file",
 ]))]
 pub struct Encrypt {
     #[command(flatten)]
     pub keys: KeyOptions,
-    /// A public key, ccb3-recipient1... (repeatable)
+    /// A public key: ccb3-recipient1..., age1... or "ssh-ed25519 ..." (repeatable)
     #[arg(short, long, value_hint = ValueHint::Other, value_parser = recipients("-R"))]
     pub recipient: Vec<Recipient>,
-    /// A file of public keys, one to a line (repeatable)
+    /// A file of public keys, one to a line, such as authorized_keys (repeatable)
     #[arg(short = 'R', long, value_name = "FILE")]
     pub recipients_file: Vec<PathBuf>,
+    /// The format to write [default: ccb3]
+    #[arg(long, value_name = "NAME", value_parser = formats())]
+    pub format: Option<Format>,
+    /// Write text: lines of Base64
+    #[arg(short, long)]
+    pub armor: bool,
     /// The cipher [default: chacha20-blake3]
     #[arg(long, value_name = "NAME", value_parser = algorithms())]
     pub algorithm: Option<Algorithm>,
@@ -169,8 +194,17 @@ pub struct Rekey {
     #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other)]
     pub new_aad: Option<OsString>,
     /// Add the new keys to those that open the file now. This cannot revoke anyone
-    #[arg(long, conflicts_with_all = ["algorithm", "new_aad"])]
+    #[arg(long, conflicts_with_all = ["algorithm", "format", "new_aad"])]
     pub keep: bool,
+    /// The format of the result [default: the file's own]
+    #[arg(long, value_name = "NAME", value_parser = formats())]
+    pub format: Option<Format>,
+    /// Write text: lines of Base64 [default: if the file is text]
+    #[arg(short, long)]
+    pub armor: bool,
+    /// Write binary, even if the file is text
+    #[arg(long, conflicts_with = "armor")]
+    pub no_armor: bool,
     /// The cipher of the result [default: the file's own]
     #[arg(long, value_name = "NAME", value_parser = algorithms())]
     pub algorithm: Option<Algorithm>,

@@ -4,17 +4,19 @@ mod commands;
 mod options;
 mod values;
 
+use chacha20blake3::contains_secret_key;
 use clap::Parser;
 
 use crate::failure::{Failure, Result};
 use crate::text::inert;
-pub use commands::{Command, Decrypt, Encrypt, Rekey, Verify};
-pub use options::{Destination, KeyOptions, Opener, Threads};
+pub use commands::{Command, Decrypt, Encrypt, Keygen, Rekey, ShowRecipient, Verify};
+pub use options::{Destination, IdentityPassphrase, KeyOptions, Opener, Threads};
 pub use values::Range;
 
 pub fn parse() -> Result<Command> {
     let words = || std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    if words().any(|word| holds_secret(&word)) {
+    // This comes first, or a message could repeat a pasted key.
+    if words().any(|word| contains_secret_key(word.as_bytes())) {
         return Err(Failure::usage(
             "an argument is a secret key, which other users and your shell's history can see",
             "give the name of a key file with -k or -i, or a public key with -r",
@@ -26,13 +28,4 @@ pub fn parse() -> Result<Command> {
             Command::try_parse_from(words().map(|word| inert(&word))).err().unwrap_or(error),
         )
     })
-}
-
-/// Catches a pasted key before a message can repeat it. A name like `ccb3-key1.txt` is too short.
-fn holds_secret(word: &str) -> bool {
-    let word = word.to_ascii_lowercase();
-    ["ccb3-key1", "ccb3-identity1"]
-        .iter()
-        .flat_map(|prefix| word.split(prefix).skip(1))
-        .any(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() >= 24)
 }

@@ -39,15 +39,32 @@ pub struct KeyOptions {
     .conflicts_with("phrase"))]
 #[command(group = ArgGroup::new("identities").multiple(true).args(["identity", "identity_env"])
     .conflicts_with_all(["keys", "phrase"]))]
+#[command(group = ArgGroup::new("identity_phrase")
+    .args(["identity_passphrase_file", "identity_passphrase_env"])
+    .conflicts_with_all(["keys", "phrase"]))]
 pub struct Opener {
     #[command(flatten)]
     pub keys: KeyOptions,
-    /// An identity file from `ccb3 keygen --identity` (repeatable)
+    /// An identity file from ccb3 or age, or an OpenSSH private key (repeatable)
     #[arg(short, long, value_name = "FILE")]
     pub identity: Vec<PathBuf>,
     /// An environment variable that holds an identity (repeatable)
     #[arg(long, value_name = "NAME", value_hint = ValueHint::Other)]
     pub identity_env: Vec<OsString>,
+    #[command(flatten)]
+    pub identity_passphrase: IdentityPassphrase,
+}
+
+// For scripts, which cannot be asked.
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct IdentityPassphrase {
+    /// A file whose one line is the passphrase of a locked identity [default: ask]
+    #[arg(long, value_name = "FILE")]
+    pub identity_passphrase_file: Option<PathBuf>,
+    /// An environment variable that holds the passphrase of a locked identity
+    #[arg(long, value_name = "NAME", value_hint = ValueHint::Other)]
+    pub identity_passphrase_env: Option<OsString>,
 }
 
 #[derive(Args)]

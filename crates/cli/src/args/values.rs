@@ -3,8 +3,11 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use chacha20blake3::{Algorithm, Recipient};
+use chacha20blake3::file::Format;
+use chacha20blake3::{Algorithm, Error, KeyError, Recipient};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::hints::hint;
 
 #[derive(Clone, Copy)]
 pub struct Range {
@@ -33,12 +36,23 @@ pub fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
         .try_map(|name| name.parse::<Algorithm>())
 }
 
+pub fn formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new([Format::Ccb3, Format::Age].map(Format::name))
+        .try_map(|name| name.parse::<Format>())
+}
+
 /// `file_option` is the one that takes a file of recipients.
 pub fn recipients(file_option: &'static str) -> impl TypedValueParser<Value = Recipient> {
     move |text: &str| {
-        text.parse::<Recipient>().map_err(|error| match Path::new(text).exists() || text == "-" {
-            true => format!("this is a file, not a public key; give it with {file_option}"),
-            false => error.to_string(),
+        text.parse::<Recipient>().map_err(|error| match error {
+            _ if Path::new(text).exists() || text == "-" => {
+                format!("this is a file, not a public key; give it with {file_option}")
+            }
+            _ if text == "ssh-ed25519" => {
+                format!("put an SSH key in quotation marks, or give its file with {file_option}")
+            }
+            Error::Key(KeyError::Unsupported { .. }) => format!("{error}; {}", hint(&error)),
+            _ => error.to_string(),
         })
     }
 }

@@ -1,37 +1,49 @@
 //! `keygen` and `recipient`.
 
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::Path;
 
 use chacha20blake3::file::save_key;
 use chacha20blake3::{Error, Identity, encode_key, generate_key};
 use zeroize::Zeroizing;
 
+use crate::args::{Keygen, ShowRecipient};
 use crate::failure::{Failure, Result, at};
-use crate::secrets::Origin;
+use crate::secrets::{InUse, Wanted};
 use crate::stdio::{self, STDOUT, print};
 use crate::text::tell;
 use crate::{os, signals};
 
-pub fn generate(identity: bool, path: Option<&Path>) -> Result {
-    let Some(path) = path.and_then(stdio::named) else { return print_new(identity) };
+pub fn generate(args: &Keygen) -> Result {
+    let generate = if args.pq { Identity::generate_post_quantum } else { Identity::generate };
+    let identity = args.identity.then(generate).transpose()?;
+    let identity = identity.map(|identity| identity.spelled_for(args.format.unwrap_or_default()));
+    let Some(path) = args.output.as_deref().and_then(stdio::named) else {
+        return print_new(identity);
+    };
     if !path.exists() {
         signals::defer();
     }
-    if !identity {
+    let Some(identity) = identity else {
         return save_key(path, &generate_key()?).map_err(not_saved);
-    }
-    let identity = Identity::generate()?;
+    };
     identity.save(path).map_err(not_saved)?;
     signals::resume()?;
     print(format!("{}\n", identity.recipient()))
 }
 
-pub fn print_recipient(origin: &Origin) -> Result {
-    print(format!("{}\n", origin.open()?.identity(None)?.recipient()))
+pub fn print_recipients(args: &ShowRecipient) -> Result {
+    let wanted = Wanted::to_show(args);
+    InUse::new(&[&wanted], &[])?;
+    let line = |identity: Identity| {
+        format!("{}\n", args.format.into_iter().fold(identity, Identity::spelled_for).recipient())
+    };
+    let lines: String = wanted.identities()?.into_iter().map(line).collect();
+    signals::resume()?;
+    print(lines)
 }
 
-fn print_new(identity: bool) -> Result {
+/// Without an identity, it makes a symmetric key.
+fn print_new(identity: Option<Identity>) -> Result {
     let mut stdout = stdio::stdout()?;
     if stdout.is_terminal() {
         return Err(Failure::usage(
@@ -43,7 +55,6 @@ fn print_new(identity: bool) -> Result {
     if stdout.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
         let _ = os::make_private(&stdout);
     }
-    let identity = identity.then(Identity::generate).transpose()?;
     let text = match &identity {
         Some(identity) => identity.encode(),
         None => encode_key(&generate_key()?)?,

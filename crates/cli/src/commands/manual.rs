@@ -21,6 +21,9 @@ but the plaintext is whole only if the exit status is 0.
 In a pipeline, ccb3 cannot tell whether the command before it succeeded.
 For a backup, use \fB\-\-exec\fR, which takes the rest of the line as a program and its arguments.
 .PP
+Every command that reads a file recognises both formats, ccb3 and age, and their armor.
+An identity that is locked with a passphrase is asked for only if a file needs it.
+.PP
 Anyone who can open a file can also rewrite it, and a file for a recipient does not say who sent it.
 .SH COMMANDS
 ";
@@ -45,6 +48,7 @@ ccb3 decrypt \-k my.key notes.ccb3
 ccb3 encrypt \-k my.key \-f \-o night.ccb3 \-\-exec pg_dump shop
 ccb3 decrypt \-k my.key night.ccb3 \-\-exec psql \-1 shop
 ccb3 encrypt \-k my.key \-\-recursive \-o vault photos
+ccb3 encrypt \-\-format age \-R ~/.ssh/id_ed25519.pub \-o notes.age notes.txt
 .fi
 ";
 

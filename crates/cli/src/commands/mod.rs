@@ -12,14 +12,11 @@ mod verify;
 use crate::args::Command;
 use crate::ends::Inlet;
 use crate::failure::Result;
-use crate::secrets::Origin;
 
 pub fn run(command: Command) -> Result {
     match command {
-        Command::Keygen { identity, output } => keys::generate(identity, output.as_deref()),
-        Command::Recipient { file, identity_env } => keys::print_recipient(
-            &identity_env.map_or(Origin::at(file.as_deref()), Origin::Variable),
-        ),
+        Command::Keygen(args) => keys::generate(&args),
+        Command::Recipient(args) => keys::print_recipients(&args),
         Command::Encrypt(args) => convert::encrypt(&args),
         Command::Decrypt(args) => convert::decrypt(&args),
         Command::Verify(args) => verify::run(&args),

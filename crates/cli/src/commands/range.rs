@@ -1,20 +1,21 @@
-//! `decrypt --range`: a part of the plaintext, from only the chunks that hold it.
+//! `decrypt --range`: a part of the plaintext, from only the chunks that hold it. Armor cannot
+//! seek, so there the chunks before it are read too.
 
 use std::fs::File;
 use std::io::{BufRead, Seek, SeekFrom, Write};
 
-use chacha20blake3::file::{Header, Reader, Unlock};
+use chacha20blake3::file::{Header, Reader};
 
 use crate::args::{Destination, Range};
 use crate::ends::{Content, Inlet, Outlet};
 use crate::failure::{Failure, Result, at};
 use crate::progress::Progress;
-use crate::secrets::{InUse, Pending};
+use crate::secrets::{InUse, PendingUnlock};
 use crate::signals;
 
 pub fn decrypt(
     range: Range,
-    mut unlock: Pending<Unlock>,
+    mut unlock: PendingUnlock,
     inlet: Inlet<'_>,
     destination: &Destination,
     in_use: &InUse,
@@ -31,15 +32,24 @@ pub fn decrypt(
     if let Outlet::Staged(output) | Outlet::Direct(output) = &outlet {
         output.check_apart_from(&file)?;
     }
-    let reader = Reader::after_header(file, &header, &unlock.ask()?)?;
+    let mut reader = Reader::after_header(file, &header, &unlock.ask(&header)?)?;
     outlet.allow_signals()?;
-    match outlet {
-        Outlet::Terminal(screen) => {
-            screen.show(|screen| copy(range, reader, |part| Ok(screen.write_all(part)?)))
+    if header.is_armored() {
+        read_until(&mut reader, range.start, |_| Ok(()))?;
+        check_start(range, reader.position())?;
+    } else {
+        reader.seek(SeekFrom::Start(range.start))?;
+        // A seek may go past the end.
+        if range.start == range.end || reader.fill(0)?.is_empty() {
+            check_start(range, reader.size()?)?;
         }
+    }
+    match outlet {
+        Outlet::Terminal(screen) => screen
+            .show(|screen| read_until(&mut reader, range.end, |part| Ok(screen.write_all(part)?))),
         Outlet::Staged(mut output) | Outlet::Direct(mut output) => {
             let (mut progress, mut done) = (Progress::new(true), 0);
-            copy(range, reader, |part| {
+            read_until(&mut reader, range.end, |part| {
                 done += part.len() as u64;
                 progress.show(done, total);
                 Ok(output.write_all(part)?)
@@ -49,19 +59,20 @@ pub fn decrypt(
     }
 }
 
-fn copy(range: Range, mut reader: Reader<File>, mut write: impl FnMut(&[u8]) -> Result) -> Result {
-    if range.start == range.end {
-        return check_start(range, reader.size()?);
-    }
-    reader.seek(SeekFrom::Start(range.start))?;
-    while reader.position() < range.end {
-        let wanted = usize::try_from(range.end - reader.position()).unwrap_or(usize::MAX);
+/// Stops early at the end of the plaintext.
+fn read_until(
+    reader: &mut Reader<File>,
+    end: u64,
+    mut take: impl FnMut(&[u8]) -> Result,
+) -> Result {
+    while reader.position() < end {
+        let wanted = usize::try_from(end - reader.position()).unwrap_or(usize::MAX);
         let plaintext = reader.fill(wanted)?;
         let len = plaintext.len().min(wanted);
         if len == 0 {
-            return check_start(range, reader.size()?);
+            break;
         }
-        write(&plaintext[..len])?;
+        take(&plaintext[..len])?;
         reader.consume(len);
         signals::check()?;
     }

@@ -19,13 +19,13 @@ pub fn run(
     consumer: &[OsString],
     in_use: &InUse,
 ) -> Result<Option<Header>> {
-    let (from, to) = contents(&task);
+    let (from, _) = contents(&task);
     let (mut input, mut header) = (inlet.input(from)?, None);
     if let Some(unlock) = task.unlock() {
         unlock.check_suits(header.insert(input.peek_header()?), inlet.name())?;
     }
     if consumer.is_empty() {
-        let outlet = Outlet::open(destination, to, in_use)?;
+        let outlet = open_outlet(&task, header.as_ref(), destination, in_use)?;
         write(task.ask(header.as_ref())?, input, outlet, !inlet.is_terminal(), || Ok(()))?;
     } else {
         let task = task.ask(header.as_ref())?;
@@ -42,7 +42,7 @@ pub fn from_producer(
     destination: &Destination,
     in_use: &InUse,
 ) -> Result {
-    let outlet = Outlet::open(destination, Content::Ciphertext, in_use)?;
+    let outlet = open_outlet(&task, None, destination, in_use)?;
     let (mut producer, input) = Producer::new(words, in_use)?;
     write(task.ask(None)?, input, outlet, true, || producer.watch())
 }
@@ -69,9 +69,19 @@ pub fn finish(mut job: FileJob, mut before_step: impl FnMut(&FileJob) -> Result)
     }
 }
 
+fn open_outlet(
+    task: &PendingTask,
+    input: Option<&Header>,
+    destination: &Destination,
+    in_use: &InUse,
+) -> Result<Outlet> {
+    let content = if task.writes_armor(input) { Content::Armor } else { contents(task).1 };
+    Outlet::open(destination, content, in_use)
+}
+
 fn write(
     task: Task,
-    input: Input,
+    mut input: Input,
     outlet: Outlet,
     show_progress: bool,
     mut watch: impl FnMut() -> Result,
@@ -79,8 +89,14 @@ fn write(
     outlet.allow_signals()?;
     match outlet {
         Outlet::Terminal(screen) => screen.show(|screen| {
-            Job::new(task, input, screen)?.run()?;
-            Ok(())
+            input.wait_briefly();
+            let mut job = Job::new(task, input, screen)?;
+            loop {
+                watch()?;
+                if job.advance()? {
+                    return Ok(());
+                }
+            }
         }),
         Outlet::Staged(output) | Outlet::Direct(output) => {
             let mut progress = Progress::new(show_progress);

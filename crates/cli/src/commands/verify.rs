@@ -2,13 +2,13 @@
 
 use std::io;
 
-use chacha20blake3::file::{Input, Job, Task, Unlock};
+use chacha20blake3::file::{Header, Input, Job, Task, Unlock};
 
 use crate::args::Verify;
 use crate::ends::{Content, Inlet};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
-use crate::secrets::{InUse, Origin, Pending, Wanted};
+use crate::secrets::{InUse, Origin, PendingUnlock, Wanted};
 use crate::signals;
 use crate::stdio::print;
 use crate::text::{inert, json_string};
@@ -24,7 +24,7 @@ pub fn run(args: &Verify) -> Result {
     let (mut unlock, mut failed) = (wanted.unlock()?, 0);
     for &inlet in &inlets {
         let result = match open(inlet, &unlock) {
-            Ok(input) => authenticate(input, unlock.ask()?),
+            Ok((input, header)) => authenticate(input, unlock.ask(&header)?),
             Err(usage) if inlet.is_terminal() => return Err(usage),
             Err(failure) => Err(failure),
         };
@@ -38,10 +38,11 @@ pub fn run(args: &Verify) -> Result {
     }
 }
 
-fn open(inlet: Inlet<'_>, unlock: &Pending<Unlock>) -> Result<Input> {
+fn open(inlet: Inlet<'_>, unlock: &PendingUnlock) -> Result<(Input, Header)> {
     let mut input = inlet.input(Content::Ciphertext)?;
-    unlock.check_suits(&input.peek_header()?, inlet.name())?;
-    Ok(input)
+    let header = input.peek_header()?;
+    unlock.check_suits(&header, inlet.name())?;
+    Ok((input, header))
 }
 
 fn authenticate(mut input: Input, unlock: Unlock) -> Result {

@@ -13,4 +13,6 @@ pub use output::{Outlet, create};
 pub enum Content {
     Plaintext,
     Ciphertext,
+    /// Ciphertext that we write as text.
+    Armor,
 }

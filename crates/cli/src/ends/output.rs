@@ -46,9 +46,10 @@ impl Outlet {
         match (file.is_terminal(), content) {
             (false, _) => Ok(Self::Direct(Output::from_file(file, name))),
             (true, Content::Plaintext) => Ok(Self::Terminal(Screen::new(file))),
+            (true, Content::Armor) => Ok(Self::Terminal(Screen::for_armor(file))),
             (true, Content::Ciphertext) => Err(Failure::usage(
                 "ciphertext is binary, and is not written to a terminal",
-                "name a file with -o, or redirect the output",
+                "name a file with -o, redirect the output, or add -a to get text",
             )),
         }
     }

@@ -1,21 +1,31 @@
-//! Plaintext on a terminal, which gets text and nothing that could drive it.
+//! Plaintext or armor on a terminal, which gets text and nothing that could drive it.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
 use zeroize::Zeroizing;
 
 use crate::failure::{Failure, Result};
 
+/// More than anyone would copy from a screen.
+const HELD_ARMOR: usize = 1 << 20;
+
 pub struct Screen {
-    file: File,
+    /// It has no room for plaintext, since its buffer is not wiped.
+    file: BufWriter<File>,
     /// The start of a character that the last write cut in two.
     partial: Zeroizing<Vec<u8>>,
 }
 
 impl Screen {
     pub fn new(file: File) -> Self {
-        Self { file, partial: Vec::new().into() }
+        Self { file: BufWriter::with_capacity(0, file), partial: Vec::new().into() }
+    }
+
+    /// Holds the text until the end. Plaintext that is being typed would otherwise stand between its
+    /// lines, and be copied with them.
+    pub fn for_armor(file: File) -> Self {
+        Self { file: BufWriter::with_capacity(HELD_ARMOR, file), partial: Vec::new().into() }
     }
 
     /// Runs `work`, and explains a refusal.
@@ -52,7 +62,7 @@ impl Write for Screen {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.file.flush()
     }
 }
 

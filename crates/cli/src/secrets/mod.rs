@@ -3,11 +3,17 @@
 //! Files are read first and questions are asked last, so that nobody types a passphrase only to
 //! hear that a path was wrong.
 
+mod identities;
+mod in_use;
+mod lock;
 mod origin;
-mod pending;
 mod prompt;
+mod task;
+mod unlock;
 mod wanted;
 
+pub use in_use::InUse;
 pub use origin::Origin;
-pub use pending::{Pending, PendingTask};
-pub use wanted::{InUse, Wanted};
+pub use task::PendingTask;
+pub use unlock::PendingUnlock;
+pub use wanted::Wanted;

@@ -40,8 +40,17 @@ impl Origin {
             Self::Variable(name) => {
                 let text = std::env::var_os(name).ok_or_else(|| not_set(name))?;
                 let text = Zeroizing::new(text.into_encoded_bytes());
-                Ok(KeyFile::from_text(&text, format!("${}", name.display()))?)
+                Ok(KeyFile::from_text(&text, self.name())?)
             }
+        }
+    }
+
+    /// For messages.
+    pub fn name(&self) -> PathBuf {
+        match self {
+            Self::File(path) => path.clone(),
+            Self::Stdin => STDIN.into(),
+            Self::Variable(name) => format!("${}", name.display()).into(),
         }
     }
 

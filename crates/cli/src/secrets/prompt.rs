@@ -1,6 +1,7 @@
 //! Asking for a passphrase on the terminal, whatever standard input is.
 
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -10,21 +11,36 @@ use zeroize::Zeroizing;
 use crate::failure::{Failure, Result};
 use crate::os::HiddenTerminal;
 use crate::signals;
+use crate::text::inert;
+
+const INSTEAD: &str = "use --passphrase-file or --passphrase-env";
 
 /// Asks twice, since a slip in a new passphrase would lock the data away.
 pub fn ask_new() -> Result<Zeroizing<String>> {
-    let passphrase = ask("New passphrase: ")?;
-    if ask("Repeat it: ")? != passphrase {
+    let passphrase = ask("New passphrase: ", INSTEAD)?;
+    if ask("Repeat it: ", INSTEAD)? != passphrase {
         return Err(Failure::new("the passphrases differ", "nothing was written; try again"));
     }
     Ok(passphrase)
 }
 
-/// The line is read as a passphrase file is. Leaves signals deferred.
-pub fn ask(prompt: &'static str) -> Result<Zeroizing<String>> {
+pub fn ask_old() -> Result<Zeroizing<String>> {
+    ask("Passphrase: ", INSTEAD)
+}
+
+pub fn ask_for_identity(name: &Path) -> Result<Zeroizing<String>> {
+    ask(
+        &format!("Passphrase for {}: ", inert(&name.to_string_lossy())),
+        "the identity is locked; use --identity-passphrase-file or --identity-passphrase-env",
+    )
+}
+
+/// The line is read as a passphrase file is. `hint` is for when there is none. Leaves signals deferred.
+fn ask(prompt: &str, hint: &'static str) -> Result<Zeroizing<String>> {
     signals::defer();
+    let cannot_ask = |error| Failure::new(explain(&error), hint);
     let terminal = Arc::new(HiddenTerminal::open().map_err(cannot_ask)?);
-    let line = wait_for_line(&terminal, prompt);
+    let line = wait_for_line(&terminal, prompt.into(), cannot_ask);
     terminal.restore(line.is_err());
     Ok(KeyFile::from_text(&line?, "the typed passphrase")?.passphrase()?)
 }
@@ -32,25 +48,25 @@ pub fn ask(prompt: &'static str) -> Result<Zeroizing<String>> {
 /// A thread reads, since macOS cannot poll its terminal and we have to notice signals.
 fn wait_for_line(
     terminal: &Arc<HiddenTerminal>,
-    prompt: &'static str,
+    prompt: String,
+    cannot_ask: impl Fn(io::Error) -> Failure,
 ) -> Result<Zeroizing<Vec<u8>>> {
     let ((sender, receiver), reader) = (mpsc::channel(), terminal.clone());
-    std::thread::Builder::new().spawn(move || drop(sender.send(reader.ask(prompt))))?;
+    std::thread::Builder::new().spawn(move || drop(sender.send(reader.ask(&prompt))))?;
     loop {
         let line = receiver.recv_timeout(Duration::from_millis(20));
         signals::check()?;
         match line {
             Ok(line) => return line.map_err(cannot_ask),
-            Err(mpsc::RecvTimeoutError::Timeout) => terminal.keep_hidden().map_err(cannot_ask)?,
+            Err(mpsc::RecvTimeoutError::Timeout) => terminal.keep_hidden().map_err(&cannot_ask)?,
             Err(error) => return Err(cannot_ask(io::Error::other(error))),
         }
     }
 }
 
-fn cannot_ask(error: io::Error) -> Failure {
-    let message = match error.kind() {
+fn explain(error: &io::Error) -> String {
+    match error.kind() {
         ErrorKind::UnexpectedEof | ErrorKind::Interrupted => "no passphrase was given".into(),
         _ => format!("cannot read a passphrase from the terminal: {error}"),
-    };
-    Failure::new(message, "use --passphrase-file or --passphrase-env")
+    }
 }

@@ -1,28 +1,31 @@
 //! The secrets that the options name.
 
 use std::ffi::OsString;
-use std::path::Path;
-use std::process::Command;
 
-use chacha20blake3::file::{Lock, Secrets, Unlock};
-use chacha20blake3::{Algorithm, Recipient};
+use chacha20blake3::file::{Format, Lock, Secrets};
+use chacha20blake3::{Algorithm, Identity, Recipient};
+use zeroize::Zeroizing;
 
+use super::identities::IdentityFile;
+use super::lock::PendingLock;
 use super::origin::Origin;
-use super::pending::Pending;
-use crate::args::{Encrypt, KeyOptions, Opener, Rekey};
-use crate::failure::{Failure, Result};
-use crate::os;
+use super::unlock::PendingUnlock;
+use crate::args::{Encrypt, IdentityPassphrase, KeyOptions, Opener, Rekey, ShowRecipient};
+use crate::failure::Result;
 
 #[derive(Default)]
 pub struct Wanted {
-    keys: Vec<Origin>,
-    passphrase: Option<Origin>,
+    pub(super) keys: Vec<Origin>,
+    pub(super) passphrase: Option<Origin>,
+    pub(super) identities: Vec<Origin>,
+    pub(super) identity_passphrase: Option<Origin>,
+    pub(super) recipients_files: Vec<Origin>,
+    recipients: Vec<Recipient>,
     asks: bool,
     aad: OsString,
-    identities: Vec<Origin>,
-    recipients_files: Vec<Origin>,
-    recipients: Vec<Recipient>,
     algorithm: Option<Algorithm>,
+    format: Option<Format>,
+    armor: Option<bool>,
 }
 
 impl Wanted {
@@ -38,8 +41,20 @@ impl Wanted {
     }
 
     pub fn to_open(opener: &Opener) -> Self {
-        let identities = Origin::list(&opener.identity, &opener.identity_env);
-        Self { identities, ..Self::new(&opener.keys) }
+        Self {
+            identities: Origin::list(&opener.identity, &opener.identity_env),
+            identity_passphrase: origin_of(&opener.identity_passphrase),
+            ..Self::new(&opener.keys)
+        }
+    }
+
+    pub fn to_show(args: &ShowRecipient) -> Self {
+        let variable = args.identity_env.clone();
+        Self {
+            identities: vec![variable.map_or(Origin::at(args.file.as_deref()), Origin::Variable)],
+            identity_passphrase: origin_of(&args.identity_passphrase),
+            ..Self::default()
+        }
     }
 
     pub fn to_encrypt(args: &Encrypt) -> Self {
@@ -47,6 +62,8 @@ impl Wanted {
             recipients_files: Origin::list(&args.recipients_file, &[]),
             recipients: args.recipient.clone(),
             algorithm: args.algorithm,
+            format: args.format,
+            armor: Some(args.armor),
             ..Self::new(&args.keys)
         }
     }
@@ -56,6 +73,8 @@ impl Wanted {
             recipients_files: Origin::list(&args.new_recipients_file, &[]),
             recipients: args.new_recipient.clone(),
             algorithm: args.algorithm,
+            format: args.format,
+            armor: (args.armor || args.no_armor).then_some(args.armor),
             ..Self::new(&KeyOptions {
                 key: args.new_key.clone(),
                 key_env: args.new_key_env.clone(),
@@ -67,21 +86,47 @@ impl Wanted {
         }
     }
 
-    pub fn lock(&self) -> Result<Pending<Lock>> {
+    pub fn lock(&self) -> Result<PendingLock> {
         let mut lock: Lock = self.recipients.iter().cloned().fold(self.load()?, Lock::recipient);
         for origin in &self.recipients_files {
             lock = origin.open()?.recipients()?.into_iter().fold(lock, Lock::recipient);
         }
-        let value = self.algorithm.into_iter().fold(lock, Lock::algorithm);
-        Ok(Pending { value, asks: self.asks })
+        let Self { asks, algorithm, format, armor, .. } = *self;
+        lock = algorithm.into_iter().fold(lock, Lock::algorithm);
+        lock = format.into_iter().fold(lock, Lock::format);
+        lock = armor.into_iter().fold(lock, Lock::armor);
+        Ok(PendingLock { value: lock, asks, format, armor })
     }
 
-    pub fn unlock(&self) -> Result<Pending<Unlock>> {
-        let mut value: Unlock = self.load()?;
+    pub fn unlock(&self) -> Result<PendingUnlock> {
+        let mut unlock = PendingUnlock {
+            value: self.load()?,
+            asks: self.asks,
+            locked: Vec::new(),
+            identity_passphrase: self.load_identity_passphrase()?,
+        };
         for origin in &self.identities {
-            value = value.identity(&origin.open()?.identity(None)?);
+            match IdentityFile::read(origin)? {
+                file if file.is_locked => unlock.locked.push(file),
+                file => unlock.add(file)?,
+            }
         }
-        Ok(Pending { value, asks: self.asks })
+        Ok(unlock)
+    }
+
+    /// All of them, locked or not.
+    pub fn identities(&self) -> Result<Vec<Identity>> {
+        let (passphrase, mut all) = (self.load_identity_passphrase()?, Vec::new());
+        for origin in &self.identities {
+            let file = IdentityFile::read(origin)?;
+            all.extend(file.identities(passphrase.as_deref().map(String::as_str))?);
+        }
+        Ok(all)
+    }
+
+    fn load_identity_passphrase(&self) -> Result<Option<Zeroizing<String>>> {
+        let load = |origin: &Origin| Ok(origin.open()?.passphrase()?);
+        self.identity_passphrase.as_ref().map(load).transpose()
     }
 
     fn load<Purpose: Default>(&self) -> Result<Secrets<Purpose>> {
@@ -96,59 +141,8 @@ impl Wanted {
     }
 }
 
-/// Where all the secrets of a run come from.
-pub struct InUse {
-    origins: Vec<Origin>,
-    passphrases: Vec<Origin>,
-}
-
-impl InUse {
-    /// Fails if two of them, or one and the `data`, are on one stream. Nothing has been read yet.
-    pub fn new(wanted: &[&Wanted], data: &[Origin]) -> Result<Self> {
-        let passphrases: Vec<_> = wanted.iter().filter_map(|one| one.passphrase.clone()).collect();
-        let lists =
-            wanted.iter().flat_map(|one| [&one.keys, &one.identities, &one.recipients_files]);
-        let origins: Vec<_> = lists.flatten().chain(&passphrases).cloned().collect();
-        for (index, origin) in origins.iter().enumerate() {
-            for (others, what) in [(data, "the data"), (&origins[..index], "another")] {
-                if others.iter().any(|other| origin.shares_stream_with(other)) {
-                    return Err(Failure::usage(
-                        format!("a key or passphrase and {what} cannot come from one stream"),
-                        "name a file for one of them, or use --key-env or --passphrase-env",
-                    ));
-                }
-            }
-        }
-        Ok(Self { origins, passphrases })
-    }
-
-    /// The core knows a key file by its text, but a passphrase file looks like any other.
-    pub fn check_spared(&self, output: &Path) -> Result {
-        let Ok(target) = output.metadata() else { return Ok(()) };
-        let real_path = output.canonicalize().ok();
-        let is_target = |origin: &Origin| match origin {
-            Origin::File(path) if real_path.is_some() && path.canonicalize().ok() == real_path => {
-                true
-            }
-            _ => origin.metadata().is_some_and(|file| os::is_same_file(&file, &target)),
-        };
-        if self.passphrases.iter().any(is_target) {
-            return Err(Failure::new(
-                format!("{} is the passphrase file, and is never overwritten", output.display()),
-                "choose another name for -o",
-            ));
-        }
-        Ok(())
-    }
-
-    pub fn hide_from(&self, child: &mut Command) -> Result {
-        for origin in &self.origins {
-            if let Origin::Variable(name) = origin {
-                child.env_remove(name);
-            } else if origin.shares_stream_with(&Origin::Stdin) {
-                child.stdin(os::unreadable()?);
-            }
-        }
-        Ok(())
-    }
+fn origin_of(options: &IdentityPassphrase) -> Option<Origin> {
+    let IdentityPassphrase { identity_passphrase_file: file, identity_passphrase_env: name } =
+        options;
+    Origin::list(file.as_slice(), name.as_slice()).pop()
 }

@@ -74,6 +74,7 @@ fn a_range_is_that_slice_of_the_plaintext() {
     let size = plain.len();
     for (range, expected) in [
         ("0:0", ""),
+        ("9:9", ""),
         (":7", &plain[..7]),
         ("65535:65537", &plain[65535..65537]),
         ("70000:", &plain[70000..]),
@@ -164,9 +165,10 @@ fn inspect_reads_files_and_pipes_alike() {
     let sandbox = Sandbox::new();
     sandbox.ok("printf hello | ccb3 encrypt -k key --passphrase-file pass -R id.pub -o out");
     let json = concat!(
-        r#"{"version":1,"algorithm":"chacha20-blake3","chunk_size":65536,"file_size":434,"#,
-        r#""plaintext_size":5,"slots":[{"kind":"key"},"#,
-        r#"{"kind":"passphrase","memory_kib":65536,"passes":3,"lanes":4},{"kind":"recipient"}]}"#,
+        r#"{"format":"ccb3","version":1,"armor":false,"algorithm":"chacha20-blake3","#,
+        r#""chunk_size":65536,"file_size":434,"plaintext_size":5,"post_quantum":false,"#,
+        r#""slots":[{"kind":"key"},{"kind":"passphrase","memory_kib":65536,"passes":3,"lanes":4},"#,
+        r#"{"kind":"recipient","type":"X25519"}]}"#,
         "\n"
     );
     assert_eq!(sandbox.ok("ccb3 inspect --json out"), json);

@@ -1,4 +1,4 @@
-//! The examples of the README and `docs/cli.md`.
+//! The examples of the README, `docs/cli.md` and `docs/age.md`.
 
 use crate::sandbox::Sandbox;
 
@@ -10,6 +10,7 @@ fn page(name: &str) -> String {
 fn the_examples_print_what_they_show() {
     check_examples(&page("README.md"));
     check_examples(&page("docs/cli.md"));
+    check_examples(&page("docs/age.md"));
 }
 
 /// In a `console` block, a line that starts with `$ ` is a command, and the rest is what it prints.
@@ -31,7 +32,7 @@ fn check_examples(manual: &str) {
 #[test]
 fn every_option_is_in_the_manual() {
     let options = Sandbox::empty()
-        .ok("for command in keygen encrypt decrypt verify inspect rekey; do
+        .ok("for command in keygen recipient encrypt decrypt verify inspect rekey; do
         ccb3 $command --help; done | grep -oE -- '--[a-z-]+' | grep -vx -- --help");
     let manual = page("docs/cli.md");
     options.lines().for_each(|option| assert!(manual.contains(option), "{option}"));

@@ -20,6 +20,17 @@ impl Sandbox {
         sandbox
     }
 
+    /// Adds `pq` and `pq.pub`, and what age and `ssh-keygen` wrote for the core's tests. Of those, `ssh-locked`
+    /// is `ssh` and `x25519.txt.age` is `x25519.txt`, each locked with the text of `pass`.
+    pub fn with_more_keys(self) -> Self {
+        let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/tests/samples/age");
+        for sample in fs::read_dir(samples).unwrap().map(Result::unwrap) {
+            fs::copy(sample.path(), self.0.path().join(sample.file_name())).unwrap();
+        }
+        self.ok("ccb3 keygen --identity --pq -o pq >pq.pub");
+        self
+    }
+
     /// Adds `./plain-fs COMMAND…`.
     pub fn with_plain_file_system(self) -> Self {
         fs::write(self.path("plain-fs.c"), include_str!("plain_file_system.c")).unwrap();

@@ -111,3 +111,22 @@ fn dropped_slots_are_counted_even_if_a_file_fails_and_descriptors_are_few() {
         ccb3 rekey -k key --new-key key --recursive -o new enc 2>note || true
         grep 'dropped 206' note; grep '1 of 104 failed' note");
 }
+
+#[test]
+fn rekey_asks_once_for_the_old_passphrase_and_for_a_new_one_only_if_that_fits() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ok("mkdir in; touch in/{a,b}; ccb3 encrypt --passphrase-file pass --recursive -o enc in");
+    let command = "ccb3 rekey -p --new-passphrase --recursive -o new enc";
+    let mut terminal = Terminal::start(&sandbox, command);
+    terminal.answer("Passphrase: ", "wrong\r");
+    assert_eq!(terminal.finish().code(), Some(1));
+    terminal.expect("enc/a.ccb3: wrong passphrase");
+
+    let mut terminal = Terminal::start(&sandbox, command);
+    terminal.answer("Passphrase: ", "correct horse\r");
+    terminal.answer("New passphrase: ", "words\r");
+    terminal.answer("Repeat it: ", "words\r");
+    assert!(terminal.finish().success());
+    sandbox.ok("echo words | ccb3 verify --passphrase-file - new/{a,b}.ccb3");
+}

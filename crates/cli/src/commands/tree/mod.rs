@@ -9,7 +9,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
-use chacha20blake3::file::{FileJob, Header, Input};
+use chacha20blake3::file::{FileJob, Format, Header};
 
 use super::single;
 use crate::args::{Destination, Threads};
@@ -17,7 +17,10 @@ use crate::ends::{self, Content, Inlet};
 use crate::failure::{Failure, Result, at};
 use crate::secrets::{InUse, PendingTask};
 use crate::{os, signals};
-use plan::Plan;
+use plan::{Naming, Plan};
+
+/// Files take turns at scrypt, and Ctrl-C has to wait for all that are in line.
+const WORKERS_FOR_SCRYPT: usize = 2;
 
 /// `converted` gets the header of each encrypted input whose output is in place.
 pub fn run(
@@ -32,14 +35,15 @@ pub fn run(
         return Err(Failure::usage("--recursive takes directories, not -", "name IN and OUT"));
     };
     let (reads, writes) = single::contents(&task);
-    let mut plan = Plan::new(from, to, (reads, writes))?;
+    let mut plan = Plan::new(from, to, naming(&task))?;
     let total = plan.failed + plan.files.len();
-    check_some_suit(&task, &plan)?;
-    let task = task.ask(None)?;
+    let for_scrypt = uses_scrypt(&task, &plan).then_some(WORKERS_FOR_SCRYPT);
+    let most_workers = threads.most.into_iter().chain(for_scrypt).min();
+    let task = task.ask_for_many(|| headers(&plan))?;
     signals::defer();
     let blocked = make_directories(&mut plan, to, writes)?;
 
-    let failed = crew::run(&plan.files, threads.most, |entry, done| {
+    let failed = crew::run(&plan.files, most_workers, |entry, done| {
         let mut input = entry.open()?;
         let header = (reads == Content::Ciphertext).then(|| input.peek_header()).transpose()?;
         if entry.target.symlink_metadata().is_ok_and(|old| !old.is_file()) {
@@ -64,19 +68,25 @@ pub fn run(
     Failure::unless_none_failed(plan.failed + failed, total + blocked)
 }
 
-/// Spares the user a passphrase that no file has a slot for.
-fn check_some_suit(task: &PendingTask, plan: &Plan) -> Result {
-    let Some(unlock) = task.unlock() else { return Ok(()) };
-    let mut verdict = Ok(());
-    for entry in &plan.files {
-        if let Ok(header) = Input::open(&entry.source).and_then(Header::read) {
-            verdict = unlock.check_suits(&header, &entry.source);
-            if verdict.is_ok() {
-                break;
-            }
-        }
+fn naming(task: &PendingTask) -> Naming {
+    match (task, task.new_format()) {
+        (PendingTask::Decrypt(_), _) => Naming::Remove,
+        (PendingTask::Encrypt(_), Some(format)) => Naming::Add(format),
+        (_, format) => format.map_or(Naming::Keep, Naming::Change),
     }
-    verdict
+}
+
+fn uses_scrypt(task: &PendingTask, plan: &Plan) -> bool {
+    let reads_age = || {
+        task.unlock().is_some() && plan.files.iter().any(|entry| entry.is_named_for(Format::Age))
+    };
+    task.has_passphrase() && (task.new_format() == Some(Format::Age) || reads_age())
+}
+
+/// Those that can be read. The others are reported when their turn comes.
+fn headers(plan: &Plan) -> impl Iterator<Item = (Header, &Path)> {
+    let entries = plan.files.iter().take_while(|_| signals::check().is_ok());
+    entries.filter_map(|entry| Some((Header::read(entry.open().ok()?).ok()?, &*entry.source)))
 }
 
 /// Reports those that cannot be made, counts their files as failed, and returns their own number.

@@ -1,19 +1,17 @@
 //! What a tree holds, and where each part of it is to go.
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::{self, Component, Path, PathBuf};
 
 use chacha20blake3::Error;
-use chacha20blake3::file::{FileError, Header, Input};
+use chacha20blake3::file::{FileError, Format, Header, Input};
 use walkdir::WalkDir;
 
-use crate::ends::Content;
 use crate::failure::{Failure, Result, at};
 use crate::os;
 use crate::text::tell;
-
-const EXTENSION: &str = "ccb3";
 
 #[derive(Default)]
 pub struct Plan {
@@ -22,6 +20,17 @@ pub struct Plan {
     pub files: Vec<Entry>,
     /// How many failures have been reported.
     pub failed: usize,
+    /// `a.age` and `a.ccb3` would both become `a`.
+    targets: HashSet<PathBuf>,
+}
+
+/// How a file's name changes. A format's name is also its extension.
+#[derive(Clone, Copy)]
+pub enum Naming {
+    Add(Format),
+    Remove,
+    Change(Format),
+    Keep,
 }
 
 pub struct Entry {
@@ -33,6 +42,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Whether its name says that it is in `format`.
+    pub fn is_named_for(&self, format: Format) -> bool {
+        self.source.extension().is_some_and(|extension| extension == format.name())
+    }
+
     /// Follows no symlink that has appeared since the walk.
     pub fn open(&self) -> Result<Input> {
         let input = Input::open(&self.source)?;
@@ -51,7 +65,7 @@ impl Entry {
 
 impl Plan {
     /// Reports what it leaves out, and changes nothing.
-    pub fn new(from: &Path, to: &Path, contents: (Content, Content)) -> Result<Self> {
+    pub fn new(from: &Path, to: &Path, naming: Naming) -> Result<Self> {
         check_apart(from, to)?;
         let mut plan = Self::default();
         // With a slash, a symlink that the user has named is walked as its directory.
@@ -60,7 +74,7 @@ impl Plan {
             let added = added.map_err(walk_failure).and_then(|(metadata, source)| {
                 let inner = source.strip_prefix(from).expect("the walk stays under its root");
                 let (target, depth) = (to.join(inner), inner.components().count());
-                plan.add(Entry { source, target, depth, metadata }, contents)
+                plan.add(Entry { source, target, depth, metadata }, naming)
             });
             if let Err(failure) = added {
                 failure.report();
@@ -70,7 +84,9 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(&mut self, mut entry: Entry, (from, to): (Content, Content)) -> Result {
+    fn add(&mut self, mut entry: Entry, naming: Naming) -> Result {
+        let is_named = entry.is_named_for(Format::Ccb3) || entry.is_named_for(Format::Age);
+        let is_encrypted = !matches!(naming, Naming::Add(_));
         let Entry { source, target, metadata, .. } = &mut entry;
         let skip = |what| {
             tell(&[("skipped", &format!("{}: {what}", source.display()))]);
@@ -83,20 +99,27 @@ impl Plan {
             return skip("a symlink");
         } else if !metadata.is_file() {
             return skip("not a regular file");
-        } else if from == Content::Ciphertext && source.extension() != Some(EXTENSION.as_ref()) {
+        } else if is_encrypted && !is_named {
             return match Input::open(&source).and_then(Header::read) {
                 Err(Error::File(FileError::NotEncrypted)) => skip("not an encrypted file"),
                 Err(error) => Err(Failure::from(error).about(source)),
                 Ok(_) => Err(Failure::new(
                     format!("{}: it is encrypted, but not named so", source.display()),
-                    "add .ccb3 to its name",
+                    "add .ccb3 or .age to its name",
                 )),
             };
         }
-        match (from, to) {
-            (Content::Plaintext, _) => target.as_mut_os_string().push(format!(".{EXTENSION}")),
-            (_, Content::Plaintext) => target.set_file_name(source.file_stem().unwrap_or_default()),
-            _ => {}
+        match naming {
+            Naming::Add(format) => target.as_mut_os_string().push(format!(".{format}")),
+            Naming::Remove => target.set_file_name(source.file_stem().unwrap_or_default()),
+            Naming::Change(format) => _ = target.set_extension(format.name()),
+            Naming::Keep => {}
+        }
+        if is_encrypted && !self.targets.insert(target.clone()) {
+            return Err(Failure::new(
+                format!("{}: another file also becomes {}", source.display(), target.display()),
+                "their names differ only in .age and .ccb3; rename one of them",
+            ));
         }
         self.files.push(entry);
         Ok(())
