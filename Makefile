@@ -80,7 +80,7 @@ test-python-install:
 	scripts/with-python pytest python/tests/packaging
 
 # This builds ccb3 as test-cli does, and so not a second time.
-test-interop: compile develop
+test-interop: compile develop $(CARGO_TARGET_DIR)/tools/age
 	cargo test --release --locked -p ccb3 --no-run
 	scripts/with-python pytest python/tests/interop
 

@@ -6,7 +6,7 @@
 # OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0, if Ruby 4.0 can load omq.
 # AGE=/directory names another build of age and age-keygen.
 BENCHMARKS := $(addprefix bench-,ruby-sealing python-sealing rust ruby no-aes batches seal \
-	ruby-algorithms python hashes files files-tree ruby-files python-files zmq zmq-ruby4 ruby-sweep \
+	ruby-algorithms python hashes files files-age files-tree ruby-files python-files zmq zmq-ruby4 ruby-sweep \
 	python-sweep files-sweep load)
 .PHONY: bench $(BENCHMARKS) bench-publish bench-files-scaling compile-ruby4 bench-programs
 
@@ -68,6 +68,9 @@ bench-hashes: compile bench-programs
 
 bench-files: bench-programs $(AGE)
 	$(call record,python3 bench/files/run.py peers "$(CCB3)" "$(AGE)")
+
+bench-files-age: bench-programs $(AGE)
+	$(call record,python3 bench/files/run.py age "$(CCB3)" "$(AGE)")
 
 bench-files-tree: bench-programs $(AGE)
 	$(call record,BENCH_DIR="$(CARGO_TARGET_DIR)" python3 bench/files/run.py tree "$(CCB3)" "$(AGE)")

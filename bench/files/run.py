@@ -1,6 +1,7 @@
 """Times `ccb3` on files in tmpfs, as whole processes, and prints records for bench/report.py.
 
     run.py peers CCB3 AGE_DIRECTORY     1 GiB beside age and cp, 1 KiB beside age, and peak memory
+    run.py age CCB3 AGE_DIRECTORY       age's format beside age: 1 GiB, armor, and post-quantum keys
     run.py tree CCB3 AGE_DIRECTORY      1,000 small files beside shell loops, best run on a disk
     run.py sweep CCB3                   random sizes, odd AAD, each backend, and two at once
     run.py scaling CCB3                 1 to 10 GiB, which needs 20 GiB free
@@ -111,6 +112,44 @@ def peers(ccb3: str, age_directory: str) -> None:
                 emit(table="A 1 KiB file in tmpfs", row=verb, seconds=times)
 
 
+def in_age_format(ccb3: str, age_directory: str) -> None:
+    need_room(4 * GIB)
+    age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
+    for key, option in ("x25519", "-pq=false"), ("pq", "-pq"):
+        subprocess.run([age_keygen, option, "-o", key], check=True, capture_output=True)
+        output(age_keygen, "-y", "-o", f"{key}.pub", key)
+    emit(note=f"age {output(age, '--version')}.")
+
+    for table, suffix, size, key, options, rounds in (
+        ("A 1 KiB age file for a post-quantum recipient", "", 1024, "pq", [], 101),
+        ("Large age files in tmpfs", ", 1 GiB", GIB, "x25519", [], 5),
+        ("Large age files in tmpfs", ", 256 MiB with armor", GIB // 4, "x25519", ["-a"], 3),
+    ):
+        write_plain(size)
+        lock = [*options, "-R", f"{key}.pub", "-o", "out", "plain"]
+        unlock = ["-i", key, "-o", "out", "sealed"]
+        encrypt = {"Ours": [ccb3, "encrypt", "--format", "age", *lock], "age": [age, *lock]}
+        decrypt = {"Ours": [ccb3, "decrypt", *unlock], "age": [age, "-d", *unlock]}
+        # Each opens the file of the other.
+        encrypt_peak, decrypt_peak = {}, {}
+        for writer, reader in ("Ours", "age"), ("age", "Ours"):
+            encrypt_peak[writer] = peak_mib(encrypt[writer])
+            Path("out").replace("sealed")
+            decrypt_peak[reader] = peak_mib(decrypt[reader])
+            subprocess.run(["cmp", "plain", "out"], check=True)
+        if size == GIB:
+            for name in encrypt:
+                peaks = f"{encrypt_peak[name]} to encrypt and {decrypt_peak[name]} to decrypt"
+                emit(table=table, note=f"{name}: the peak memory is {peaks}.")
+        for verb, commands in ("encrypt", encrypt), ("decrypt", decrypt):
+            if size == 1024:
+                emit(table=table, row=verb, seconds=race(commands, rounds))
+            else:
+                copy = {"cp": ["cp", "--reflink=never", "plain", "out"]}
+                times = race(commands | copy, rounds)
+                emit(table=table, row=verb + suffix, bytes=size, seconds=times)
+
+
 def tree(ccb3: str, age_directory: str) -> None:
     age, age_keygen = f"{age_directory}/age", f"{age_directory}/age-keygen"
     subprocess.run([age_keygen, "-pq=false", "-o", "age.id"], check=True, capture_output=True)
@@ -212,8 +251,8 @@ def main() -> None:
     ccb3, *rest = (str(Path(path).resolve()) for path in paths)
     with tempfile.TemporaryDirectory(dir=os.environ.get("BENCH_DIR", "/dev/shm")) as directory:
         os.chdir(directory)
-        if mode in ("peers", "tree"):
-            {"peers": peers, "tree": tree}[mode](ccb3, *rest)
+        if mode in ("peers", "age", "tree"):
+            {"peers": peers, "age": in_age_format, "tree": tree}[mode](ccb3, *rest)
         else:
             {"sweep": sweep, "scaling": scaling}[mode](ccb3)
 
