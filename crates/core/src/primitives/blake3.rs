@@ -50,11 +50,10 @@ impl Keyed<'_> {
             end: CHUNK_END | if root { ROOT } else { 0 },
             out,
         };
-        self.backend.run_shaped(chunks.len(), nodes);
+        nodes.hash(self.backend, chunks.len());
     }
 
     /// Hashes each pair of `children` to one value of `out`.
-    #[inline(never)]
     pub fn parents(self, children: &[[Cv; 2]], root: bool, out: &mut [Cv]) {
         let width = self.backend.width();
         for (pairs, out) in children.chunks(width).zip(out.chunks_mut(width)) {
@@ -68,7 +67,7 @@ impl Keyed<'_> {
                 end: if root { ROOT } else { 0 },
                 out,
             };
-            self.backend.run_shaped(pairs.len(), nodes);
+            nodes.hash(self.backend, pairs.len());
         }
     }
 }
@@ -125,6 +124,15 @@ enum Inputs<'a> {
     Pairs(&'a [[Cv; 2]]),
 }
 
+impl Nodes<'_> {
+    /// Never inlined, so that chunks and parents share one copy of each kernel. Two copies of the
+    /// widest would not fit in the CPU's cache of decoded instructions.
+    #[inline(never)]
+    fn hash(&mut self, backend: Backend, lanes: usize) {
+        backend.run_shaped(lanes, self);
+    }
+}
+
 impl Kernel for &mut Nodes<'_> {
     type Output = ();
 
@@ -167,7 +175,7 @@ impl Kernel for &mut Nodes<'_> {
                     if lane == last_lane { change } else { [0; 4] }
                 }));
             }
-            if Row::<V, N>::SLICED {
+            if Row::<V, N>::SLICED && blocks > 1 {
                 // Hardware prefetchers do not follow this many streams of only 1 KiB each.
                 let next = inputs[0].as_ptr().wrapping_add(lanes * (CHUNK_LEN / BLOCK_LEN + block));
                 for line in 0..lanes {

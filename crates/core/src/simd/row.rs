@@ -48,16 +48,9 @@ impl<V: Vector, const N: usize> Row<V, N> {
         Self::from_lanes(cpu, |lane| [lane as u32, 0, 0, 0])
     }
 
-    /// Written out, since LLVM leaves a loop over wide vectors as it is, and then folds no constants.
     #[inline(always)]
     fn from_vectors(vector: impl Fn(usize) -> V) -> Self {
-        let mut vectors = [vector(0); N];
-        match &mut vectors[..] {
-            [_, b] => *b = vector(1),
-            [_, b, c, d] => (*b, *c, *d) = (vector(1), vector(2), vector(3)),
-            _ => {}
-        }
-        Self(vectors)
+        Self(unrolled(vector))
     }
 
     /// Gives each lane's row to `sink`.
@@ -73,25 +66,30 @@ impl<V: Vector, const N: usize> Row<V, N> {
     /// Reads a block for each lane, as four rows.
     #[inline(always)]
     pub fn load<'a>(cpu: V::Cpu, block: impl Fn(usize) -> &'a Block) -> [Self; 4] {
-        let mut rows = [Self::splat(cpu, [0; 4]); 4];
-        for i in 0..N {
-            let loaded = V::load_rows(cpu, |quad| block(i * V::QUADS + quad));
-            for (row, vector) in rows.iter_mut().zip(loaded) {
-                row.0[i] = vector;
-            }
-        }
-        [rows[0].transpose(), rows[1].transpose(), rows[2].transpose(), rows[3].transpose()]
+        let loaded: [[V; 4]; N] = unrolled(
+            #[inline(always)]
+            |i| {
+                V::load_rows(
+                    cpu,
+                    #[inline(always)]
+                    |quad| block(i * V::QUADS + quad),
+                )
+            },
+        );
+        unrolled(
+            #[inline(always)]
+            |row| Self::from_vectors(|i| loaded[i][row]).transpose(),
+        )
     }
 
     /// The lanes' blocks, one after another, as they would lie in memory.
     #[inline(always)]
     pub fn join([a, b, c, d]: [Self; 4]) -> [[V; 4]; N] {
         let [a, b, c, d] = [a.transpose(), b.transpose(), c.transpose(), d.transpose()];
-        let mut blocks = [[a.0[0]; 4]; N];
-        for (i, vectors) in blocks.iter_mut().enumerate() {
-            *vectors = V::join_rows([a.0[i], b.0[i], c.0[i], d.0[i]]);
-        }
-        blocks
+        unrolled(
+            #[inline(always)]
+            |i| V::join_rows([a.0[i], b.0[i], c.0[i], d.0[i]]),
+        )
     }
 
     #[inline(always)]
@@ -193,4 +191,17 @@ impl<V: Vector, const N: usize> Row<V, N> {
         }
         self
     }
+}
+
+/// An array of 1, 2 or 4 items, made without a loop. LLVM does not unroll a loop over wide vectors, so it would
+/// keep them in memory and fold no constants.
+#[inline(always)]
+fn unrolled<T: Copy, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
+    let mut items = [item(0); N];
+    match &mut items[..] {
+        [_, b] => *b = item(1),
+        [_, b, c, d] => (*b, *c, *d) = (item(1), item(2), item(3)),
+        _ => {}
+    }
+    items
 }
