@@ -195,7 +195,7 @@ impl<V: Vector, const N: usize> Row<V, N> {
 
 /// An array of 1, 2 or 4 items, made without a loop. LLVM does not unroll a loop over wide vectors, so it would
 /// keep them in memory and fold no constants.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn unrolled<T: Copy, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
     let mut items = [item(0); N];
     match &mut items[..] {

@@ -99,9 +99,9 @@ pub(super) fn load_halves<V: Vector>(cpu: V::Cpu, bytes: &[u8]) -> [V; 2] {
 
 /// A computation on `Row::<V, N>::LANES` blocks side by side.
 ///
-/// `run` and all that it calls must be `#[inline(always)]`, with no vector operation inside a
-/// closure: only code inlined into the backend is compiled with the backend's instructions. The
-/// rounds are exempt in debug builds, where inlining them all makes a stack frame of 500 KiB.
+/// `run` and all that it calls must be `#[inline(always)]`, and so must any closure with a vector
+/// operation in it: only code inlined into the backend is compiled with the backend's instructions.
+/// The largest parts are exempt in debug builds, where inlining them makes a stack frame of 500 KiB.
 pub(crate) trait Kernel {
     type Output;
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Self::Output;
