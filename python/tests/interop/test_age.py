@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import (
     Encoding,
     NoEncryption,
@@ -114,6 +114,19 @@ def test_a_stanza_that_we_cannot_open_is_named_skipped_and_kept():
     more = run("ccb3 rekey -i ssh --keep --new-recipients-file x25519.pub", theirs)
     for key in "rsa", "ssh", "x25519":
         assert run(f"age -d -i {key}", more) == b"text"
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        (PrivateFormat.OpenSSH, b"ecdsa-or-ml-dsa"),
+        (PrivateFormat.TraditionalOpenSSL, b"ecdsa"),
+        (PrivateFormat.PKCS8, b"pkcs8"),
+    ],
+)
+def test_a_private_key_of_another_type_is_named(form, name):
+    key = ec.generate_private_key(ec.SECP256R1()).private_bytes(Encoding.PEM, form, NoEncryption())
+    assert b"type %s, which is not supported" % name in attempt("ccb3 recipient", key).stderr
 
 
 def test_rekey_converts_from_age_and_back():

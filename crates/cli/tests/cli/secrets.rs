@@ -76,6 +76,8 @@ fn force_spares_a_key_file_however_it_was_saved() {
             sandbox.fails(1, "ccb3 encrypt -k key -fo saved plain", "never overwritten");
         }
     }
+    sandbox.ok("printf 'AGE-PLUGIN-FIDO2-HMAC-1%040d' 0 | tr 0 Q >age-plugin-fido2-hmac-1.txt");
+    sandbox.fails(1, "ccb3 encrypt -k key -fo age-plugin-* plain", "never overwritten");
     sandbox.fails(1, "ccb3 encrypt --passphrase-file - -fo pass plain <pass", "never overwritten");
 }
 

@@ -18,6 +18,14 @@ const TYPE: &str = "ssh-ed25519";
 /// What stands before the key itself in SSH's binary form: the type, and two lengths.
 const WIRE_PREFIX: &[u8] = b"\0\0\0\x0bssh-ed25519\0\0\0\x20";
 
+/// How private keys in forms other than OpenSSH's start, and their names for an error.
+const OTHER_FORMS: [(&str, &str); 4] = [
+    ("-----BEGIN RSA ", "ssh-rsa"),
+    ("-----BEGIN EC ", "ecdsa"),
+    ("-----BEGIN PRIVATE KEY", "pkcs8"),
+    ("-----BEGIN ENCRYPTED PRIVATE KEY", "pkcs8"),
+];
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SshPublic {
     pub edwards: [u8; 32],
@@ -104,9 +112,17 @@ pub(super) fn decode_private(
         Err(ssh_key::Error::AlgorithmUnsupported { algorithm }) => {
             return Err(unsupported(algorithm.as_str()));
         }
-        Err(_) if pem.starts_with("-----BEGIN RSA ") => return Err(unsupported("ssh-rsa")),
-        Err(_) => return Err(INVALID),
+        // The library is built without these two, and does not say which it found.
+        Err(ssh_key::Error::AlgorithmUnknown) => return Err(unsupported("ecdsa-or-ml-dsa")),
+        Err(_) => {
+            let other = OTHER_FORMS.iter().find(|(start, _)| pem.starts_with(start));
+            return Err(other.map_or(INVALID, |(_, name)| unsupported(name)));
+        }
     };
+    // The library would fail as it does for a wrong passphrase.
+    if key.cipher().as_str() == "3des-cbc" {
+        return Err(unsupported("ssh-ed25519-locked-with-3des"));
+    }
     if key.is_encrypted() {
         let passphrase = passphrase.ok_or(KeyError::NeedsPassphrase)?;
         key = key.decrypt(passphrase).or(Err(KeyError::WrongPassphrase))?;

@@ -54,8 +54,15 @@ pub(crate) fn starts_with_secret_key(text: &[u8]) -> bool {
     let is_letter =
         |byte: &u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 32).wrapping_sub(b'a') < 26);
     let secret = Spelling::at_start_of(text).filter(|(row, _)| row.kind != KeyKind::Recipient);
-    secret.and_then(|(_, letters)| letters.get(..24)).is_some_and(|part| part.iter().all(is_letter))
+    let letters = secret.map(|(_, letters)| letters).or_else(|| plugin_letters(text));
+    letters.and_then(|letters| letters.get(..24)).is_some_and(|part| part.iter().all(is_letter))
         || after(text, "BEGIN OPENSSH PRIVATE KEY").is_some()
+}
+
+/// What follows `AGE-PLUGIN-NAME-1`. We cannot use such a key, but it is still somebody's secret.
+fn plugin_letters(text: &[u8]) -> Option<&[u8]> {
+    let rest = after(text, "age-plugin-")?;
+    Some(&rest[rest.windows(2).take(32).position(|pair| pair == b"-1")? + 2..])
 }
 
 /// Checks that `key` could be any algorithm's.
