@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-# Times whole files beside ccb3 (the first argument), pieces beside the bare cipher, and lines beside
-# a plain file. All files are in tmpfs.
+# Times whole files beside ccb3 (the first argument), pieces beside the bare cipher, lines beside a
+# plain file, and the calls for streams beside a Writer or Reader. All files are in tmpfs.
 
 require "chacha20blake3"
 require "tmpdir"
@@ -80,6 +80,45 @@ def lines(width)
   end
 end
 
+def copy(path, length, buffer = String.new)
+  File.open(path, "rb") { |file| yield buffer while file.read(length, buffer) }
+end
+
+def record_stream(row, plain, &)
+  Harness.record("#{TITLE}: streams of 32 MiB", { "Ours" => Harness.timer(&), "Writer or Reader" => plain },
+                 row:, bytes: PIECES * PIECE.bytesize)
+end
+
+def writer_timer(length)
+  Harness.timer { encrypting(File::NULL) { |writer| copy("plain", length) { writer.write(_1) } } }
+end
+
+# Clearing each result spares the garbage collector, as a Writer does for a File.
+def through(machine, path)
+  copy(path, PIECE.bytesize) { machine.update(_1).clear }
+  machine.finish
+end
+
+def streams
+  record_stream("encrypting, by IO.copy_stream", writer_timer(1 << 20)) do
+    ChaCha20Blake3.encrypting("plain", key: KEY) { IO.copy_stream(_1, File::NULL) }
+  end
+  record_stream("Encryptor", writer_timer(PIECE.bytesize)) do
+    through(ChaCha20Blake3::Encryptor.new(key: KEY), "plain")
+  end
+  reader = Harness.timer { File.open("sealed", "rb") { |file| decrypting(file) { read_pieces(_1) } } }
+  record_stream("Decryptor", reader) { through(ChaCha20Blake3::Decryptor.new(key: KEY), "sealed") }
+end
+
+def ranges
+  random = Random.new(1)
+  offsets = Array.new(1000) { random.rand(PIECES * PIECE.bytesize) }
+  decrypting("sealed") do |reader|
+    seeking = Harness.timer { offsets.each { reader.seek(_1) && reader.read(100) } }
+    record_stream("1,000 preads of 100 B", seeking) { offsets.each { reader.pread(100, _1) } }
+  end
+end
+
 Dir.mktmpdir(nil, "/dev/shm") do |directory|
   Dir.chdir(directory) do
     ChaCha20Blake3.save_key("key", KEY)
@@ -87,6 +126,8 @@ Dir.mktmpdir(nil, "/dev/shm") do |directory|
     encrypt, decrypt = cipher_timers
     writing(encrypt)
     reading(decrypt)
+    streams
+    ranges
     [16, 100].each { lines(_1) }
   end
 end

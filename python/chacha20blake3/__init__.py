@@ -9,7 +9,8 @@ This code has not been audited, and ChaCha20-BLAKE3 is not a standard.
 """
 
 from . import hazmat
-from ._files import decrypt_file, encrypt_file, open
+from ._files import decrypt_file, encrypt_file, open, rekey_file
+from ._header import inspect_file
 from ._native import (
     KEY_SIZE,
     NONCE_SIZE,
@@ -18,6 +19,7 @@ from ._native import (
     Cipher,
     DecryptionError,
     ExpiredError,
+    Header,
     Identity,
     Keyring,
     Stream,
@@ -30,11 +32,14 @@ from ._native import (
     generate_nonce,
     is_token,
     load_key,
+    load_recipients,
     save_key,
     set_threads,
     threads,
 )
+from ._pieces import Decryptor, Encryptor
 from ._reader import Reader
+from ._upload import Upload, encrypting
 from ._writer import TextWriter, Writer
 
 __version__ = VERSION
@@ -46,12 +51,16 @@ __all__ = [
     "VERSION",
     "Cipher",
     "DecryptionError",
+    "Decryptor",
+    "Encryptor",
     "ExpiredError",
+    "Header",
     "Identity",
     "Keyring",
     "Reader",
     "Stream",
     "TextWriter",
+    "Upload",
     "Writer",
     "backend",
     "decode_key",
@@ -59,13 +68,17 @@ __all__ = [
     "derive_key",
     "encode_key",
     "encrypt_file",
+    "encrypting",
     "generate_key",
     "generate_key_and_nonce",
     "generate_nonce",
     "hazmat",
+    "inspect_file",
     "is_token",
     "load_key",
+    "load_recipients",
     "open",
+    "rekey_file",
     "save_key",
     "set_threads",
     "threads",

@@ -3,7 +3,8 @@
 import io
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from ._jobs import Progress, run
+from ._ends import is_path
+from ._jobs import Progress, run, run_on_paths
 from ._native import Lock, Unlock
 from ._reader import Reader
 from ._writer import TextWriter, Writer
@@ -20,7 +21,10 @@ def encrypt_file(
     passphrase: str | None = None,
     recipients: "_Recipients" = None,
     aad: "_Buffer" = b"",
-    algorithm: str = "chacha20-blake3",
+    algorithm: str | None = None,
+    format: str | None = None,
+    armor: bool | None = None,
+    chunk_size: int | None = None,
     progress: Progress | None = None,
 ) -> None:
     """Encrypt the file `src` to `dst`, which may be the same. Each secret given can open it alone.
@@ -28,8 +32,16 @@ def encrypt_file(
     Each is a path or a binary file object. A path `dst` changes all at once or not at all.
     `progress(done, total)` is called about every 20 ms with bytes of `src`, and can raise an
     exception to cancel. `total` is None for a pipe.
+
+    `format` is "ccb3" or "age", and `armor` makes the file text. `chunk_size` is the unit of
+    reading: a power of two from 4 KiB to 1 MiB, by default 64 KiB.
     """
-    run(src, dst, Lock(key, passphrase, recipients, aad, algorithm), progress)
+    run(
+        src,
+        dst,
+        Lock(key, passphrase, recipients, aad, algorithm, format, armor, chunk_size),
+        progress,
+    )
 
 
 def decrypt_file(
@@ -47,6 +59,38 @@ def decrypt_file(
     `key` and `identity` may be lists to try. Only its owner can read `dst`.
     """
     run(src, dst, Unlock(key, passphrase, identity, aad), progress)
+
+
+def rekey_file(
+    src: "_Path",
+    dst: "_Path",
+    *,
+    key: "_Keys" = None,
+    passphrase: str | None = None,
+    identity: "_Identities" = None,
+    aad: "_Buffer" = b"",
+    new_key: "_Keys" = None,
+    new_passphrase: str | None = None,
+    new_recipients: "_Recipients" = None,
+    new_aad: "_Buffer | None" = None,
+    algorithm: str | None = None,
+    format: str | None = None,
+    armor: bool | None = None,
+    chunk_size: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Encrypt the file `src` again under the new secrets, to `dst`, which may be the same path.
+
+    The plaintext stays in memory. The aad, algorithm, format, armor and chunk size stay as they are
+    unless they are given.
+    """
+    if not (is_path(src) and is_path(dst)):
+        raise TypeError("rekey_file takes paths; for file objects, give a reader to encrypt_file")
+    new_aad = aad if new_aad is None else new_aad
+    new = Lock(
+        new_key, new_passphrase, new_recipients, new_aad, algorithm, format, armor, chunk_size
+    )
+    run_on_paths(src, dst, (Unlock(key, passphrase, identity, aad), new), progress)
 
 
 @overload
@@ -69,6 +113,9 @@ def open(
     recipients: "_Recipients" = None,
     aad: "_Buffer" = b"",
     algorithm: str | None = None,
+    format: str | None = None,
+    armor: bool | None = None,
+    chunk_size: int | None = None,
 ) -> Writer: ...
 @overload
 def open(
@@ -93,6 +140,9 @@ def open(
     recipients: "_Recipients" = None,
     aad: "_Buffer" = b"",
     algorithm: str | None = None,
+    format: str | None = None,
+    armor: bool | None = None,
+    chunk_size: int | None = None,
     encoding: str | None = None,
     errors: str | None = None,
     newline: str | None = None,
@@ -107,6 +157,9 @@ def open(
     identity: "_Identities" = None,
     aad: "_Buffer" = b"",
     algorithm: str | None = None,
+    format: str | None = None,
+    armor: bool | None = None,
+    chunk_size: int | None = None,
     encoding: str | None = None,
     errors: str | None = None,
     newline: str | None = None,
@@ -122,6 +175,7 @@ def open(
     reading, binary = mode[0] == "r", mode[1] == "b"
     if reading:
         _refuse(mode, recipients=recipients, algorithm=algorithm)
+        _refuse(mode, format=format, armor=armor, chunk_size=chunk_size)
     else:
         _refuse(mode, identity=identity)
     if binary:
@@ -131,7 +185,9 @@ def open(
     if reading:
         stream = Reader(file, Unlock(key, passphrase, identity, aad))
     else:
-        stream = Writer(file, Lock(key, passphrase, recipients, aad, algorithm))
+        stream = Writer(
+            file, Lock(key, passphrase, recipients, aad, algorithm, format, armor, chunk_size)
+        )
     if binary:
         return stream  # type: ignore[no-any-return]
     wrapper = io.TextIOWrapper if reading else TextWriter

@@ -5,30 +5,36 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _ends, _native
 from ._reader import Reader
+from ._source import PIECE, Source
 from ._writer import Writer
 
-Progress = Callable[[int, int | None], object]
+if TYPE_CHECKING:
+    from ._native import _Task
 
-_PIECE = 1 << 20
+Progress = Callable[[int, int | None], object]
 
 
 def run(
     src: Any, dst: Any, secret: _native.Lock | _native.Unlock, progress: Progress | None
 ) -> None:
     """Encrypts with a `Lock`, or decrypts with an `Unlock`."""
-    if progress is None:
-        progress = _ignore
-    if not (_ends.is_path(src) and _ends.is_path(dst)):
-        return _run_on_objects(src, dst, secret, progress)
+    if _ends.is_path(src) and _ends.is_path(dst):
+        run_on_paths(src, dst, secret, progress)
+    else:
+        _run_on_objects(src, dst, secret, _ignore if progress is None else progress)
+
+
+def run_on_paths(src: Any, dst: Any, secret: "_Task", progress: Progress | None) -> None:
     with closing(_native.Job(src, dst, secret)) as job:
         finished = False
         while not finished:
             finished, done, total = job.advance()
-            progress(done, total)
+            if progress is not None:
+                progress(done, total)
         job.commit()
 
 
@@ -43,7 +49,7 @@ def _run_on_objects(
         if _ends.is_path(src):
             _native.check_path(src)
             src = stack.enter_context(io.FileIO(src))
-        source = _Source(src)
+        source = Source(src)
         if not _ends.is_path(dst):
             _ends.check_binary(dst, "write")
             if _is_same(src, dst):
@@ -56,7 +62,7 @@ def _run_on_objects(
         else:
             plaintext = stack.enter_context(Reader(source, secret))  # type: ignore[assignment]
             write = stack.enter_context(plaintext_to(dst))
-        while data := _ends.read(plaintext, _PIECE):
+        while data := _ends.read(plaintext, PIECE):
             write(data)
             progress(source.done, source.total)
         progress(source.done, source.total)
@@ -75,28 +81,6 @@ def plaintext_to(dst: Any) -> Iterator[Callable[[Any], Any]]:
         else:
             yield lambda data: _ends.write_all(dst, data)
             _ends.flush(dst)
-
-
-class _Source:
-    """A file object that counts what is read of it."""
-
-    def __init__(self, file: Any) -> None:
-        _ends.check_binary(file, "read")
-        self._file, self.done = file, 0
-        self.total: int | None = None
-
-    def rewind(self) -> None:
-        """A file that has just been written is at its end, and would pass for an empty one."""
-        if _ends.is_seekable(self._file):
-            # Finding the end of a compressed file would take a whole pass.
-            if isinstance(getattr(self._file, "raw", self._file), io.FileIO | io.BytesIO):
-                self.total = self._file.seek(0, os.SEEK_END)
-            self._file.seek(0)
-
-    def read(self, size: int) -> Any:
-        data = _ends.read(self._file, size)
-        self.done += len(data)
-        return data
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """The `io` object that `open` returns for reading."""
 
 import io
+import operator
 import os
+import sys
 from collections.abc import Callable, Iterator
 from itertools import chain, cycle, takewhile
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from . import _ends, _native
@@ -32,6 +33,7 @@ class Reader(_ends.File):
             self._native = _native.Reader(path, unlock, self._seekable, name)
             with self._native:
                 self._drive(self._native.open)
+            self._seekable &= not self._native.is_armored()
         except BaseException:
             self._release()
             raise
@@ -78,6 +80,22 @@ class Reader(_ends.File):
             self._interrupted_by(error)
             raise
 
+    def pread(self, size: int, offset: int, /) -> bytes:
+        """Return `size` bytes from `offset` on, or fewer at the end, without moving the position.
+
+        Threads can call it at the same time.
+        """
+        if operator.index(size) < 0:
+            raise ValueError(f"size must not be negative, got {size}")
+        if self._seeking().needs_measuring():
+            with self._native:
+                self._measure(find_size=False)
+        another = self._native.another(offset)
+        try:
+            return _gathered(another, min(size, sys.maxsize), False, self._feed_another)
+        finally:
+            another.close()
+
     def peek(self, size: int = 0, /) -> bytes:
         """Return some of the next bytes, without moving on."""
         return self._next_piece(max(size, io.DEFAULT_BUFFER_SIZE), consume=False)
@@ -86,7 +104,7 @@ class Reader(_ends.File):
         self._check_open()
         # The lines at hand, then one that needs a call, and so on. Only the second runs Python.
         turns: Iterator[Any] = cycle([self._native, _NextLine(self)])
-        return chain.from_iterable(takewhile(attrgetter("more"), turns))
+        return chain.from_iterable(takewhile(operator.attrgetter("more"), turns))
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
         with self._seeking():
@@ -117,6 +135,8 @@ class Reader(_ends.File):
 
     def _seeking(self) -> _native.Reader:
         if not self._seekable:
+            if self._native.is_armored():
+                raise io.UnsupportedOperation("an armored file cannot seek")
             raise io.UnsupportedOperation("the underlying file is not seekable")
         return self._native
 
@@ -139,10 +159,24 @@ class Reader(_ends.File):
     def _drive(self, step: Callable[..., tuple[int | None, int] | None], *arguments: Any) -> None:
         """Reads what `step` asks for, until it is done."""
         while request := step(*arguments):
-            offset, size = request
-            if offset is not None:
-                self._file.seek(offset, os.SEEK_SET)
-            self._native.feed(_ends.read(self._file, size))
+            self._feed(self._native, *request)
+
+    def _feed(self, native: _native.Reader, offset: int | None, size: int) -> None:
+        if offset is not None:
+            self._file.seek(offset, os.SEEK_SET)
+        native.feed(_ends.read(self._file, size))
+
+    def _feed_another(self, another: _native.Reader, offset: int | None, size: int) -> None:
+        """Only the use of a shared position takes a turn, and its failure does not fail ours."""
+        if hasattr(self._file, "pread"):
+            return another.feed(self._file.pread(size, offset))
+        with self._native:
+            self._native.displaced()
+            try:
+                return self._feed(another, offset, size)
+            except BaseException as error:
+                failure = error
+        raise failure
 
     def _next_piece(self, size: int | None, consume: bool) -> bytes:
         with self._native:
@@ -151,22 +185,9 @@ class Reader(_ends.File):
             return self._native.take(size, False, consume)
 
     def _gather(self, size: int | None, line: bool) -> bytes:
-        native, left = self._native, -1 if size is None or size < 0 else size
-        # This grows in place and gives up its `bytes` without a copy, so a huge size costs nothing.
-        whole = None
-        with native:
-            while left:
-                self._drive(native.fill, 0 if line else left)
-                piece = native.take(left, line, True)
-                left = left - len(piece) if left > 0 else left
-                is_last = not piece or not left or (line and piece[-1] == 10)
-                if is_last and whole is None:
-                    return piece
-                whole = whole or io.BytesIO()
-                whole.write(piece)
-                if is_last:
-                    return whole.getvalue()
-        return b""
+        left = -1 if size is None or size < 0 else size
+        with self._native:
+            return _gathered(self._native, left, line, self._feed)
 
     def _gather_into(self, buffer: "_Buffer") -> int:
         done = 0
@@ -177,6 +198,25 @@ class Reader(_ends.File):
                     break
                 done += count
         return done
+
+
+def _gathered(native: _native.Reader, left: int, line: bool, feed: Callable[..., None]) -> bytes:
+    """Reads `left` bytes, or all if that is negative, and with `line` no more than one line."""
+    # This grows in place and gives up its `bytes` without a copy, so a huge size costs nothing.
+    whole = None
+    while left:
+        while request := native.fill(0 if line else left):
+            feed(native, *request)
+        piece = native.take(left, line, True)
+        left = left - len(piece) if left > 0 else left
+        is_last = not piece or not left or (line and piece[-1] == 10)
+        if is_last and whole is None:
+            return piece
+        whole = whole or io.BytesIO()
+        whole.write(piece)
+        if is_last:
+            return whole.getvalue()
+    return b""
 
 
 class _NextLine(chain[bytes]):

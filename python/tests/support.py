@@ -10,6 +10,8 @@ from pathlib import Path
 import chacha20blake3
 
 ROOT = Path(__file__).parents[2]
+# What age and ssh-keygen wrote. The passphrase of those that have one is "correct horse".
+AGE_SAMPLES = ROOT / "crates/core/tests/samples/age"
 
 # The lengths of key, nonce and tag.
 ALGORITHMS = {
@@ -61,12 +63,14 @@ def run_example(name, *arguments):
     )
 
 
-def check_examples(page):
+def check_examples(page, **names):
+    """Runs a page's examples, which can use `names`, and returns what they define."""
     blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
-    test = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, None, 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks), names, page, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test, clear_globs=False)
     assert attempted
     assert not failed
+    return test.globs
 
 
 def run_script(script, *arguments):

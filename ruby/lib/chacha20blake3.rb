@@ -19,12 +19,17 @@ require_relative "chacha20blake3/outlet"
 require_relative "chacha20blake3/turns"
 require_relative "chacha20blake3/unwinding"
 require_relative "chacha20blake3/encrypting"
+require_relative "chacha20blake3/pread"
 require_relative "chacha20blake3/decrypting"
 require_relative "chacha20blake3/job"
 require_relative "chacha20blake3/files"
 require_relative "chacha20blake3/writer"
 require_relative "chacha20blake3/lines"
 require_relative "chacha20blake3/reader"
+require_relative "chacha20blake3/header"
+require_relative "chacha20blake3/upload"
+require_relative "chacha20blake3/encryptor"
+require_relative "chacha20blake3/decryptor"
 
 # Authenticated encryption with ChaCha20-BLAKE3. Start with {Cipher#seal} and {Cipher#open}.
 #

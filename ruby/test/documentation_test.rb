@@ -9,6 +9,7 @@ class DocumentationTest < TestCase
   def test_the_examples_in_the_pages
     pages = Dir.glob("{README.md,docs/*.md}", base: ROOT).to_h { [_1, program(File.join(ROOT, _1))] }
     pages.delete("docs/rails.md") # It needs Active Record, so rails/guide_test.rb runs it.
+    pages.delete("docs/ruby-streams.md") # It needs a server, so upload_test.rb runs it.
     pages.select! { |_, program| program.match?(/\S/) }
     assert_empty %w[README.md docs/ruby.md docs/ruby-files.md] - pages.keys, "pages without examples"
     pages.each { |page, program| run_program(page, program) }

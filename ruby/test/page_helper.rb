@@ -33,8 +33,10 @@ module PageHelper
         .gsub(/^(.*\S) +# raises ([\w:]+).*$/, 'documented_error(\2) { \1 }')
   end
 
-  def run_program(page, program, *options)
+  def run_program(page, program, *options, env: {})
     script = "#{CHECKS}\neval($stdin.read.force_encoding('UTF-8'), binding, #{page.inspect})"
-    Dir.mktmpdir { run_ruby("-rchacha20blake3", *options, "-e", script, stdin_data: program, chdir: _1) }
+    Dir.mktmpdir do |chdir|
+      run_ruby("-rchacha20blake3", *options, "-e", script, stdin_data: program, chdir:, env:)
+    end
   end
 end

@@ -8,7 +8,8 @@ class SignaturesTest < TestCase
     signatures.gsub!(/^  interface.*?^  end$/m, "")
     declared = signatures.scan(/^ *(?:def|alias) (?:self\??\.)?([\w=?<]+)[: ]/).flatten - ["initialize"]
     modules = [ChaCha20Blake3, Cipher, Keyring, Stream, Hazmat, Hazmat::X25519]
-    modules += %i[Identity Writer Reader Lines].map { ChaCha20Blake3.const_get(_1) }
+    names = %i[Identity Writer Reader Lines Upload Encryptor Decryptor]
+    modules += names.map { ChaCha20Blake3.const_get(_1) }
     modules += (Cipher.included_modules | Keyring.included_modules) - Object.included_modules
     defined = modules.flat_map { _1.singleton_methods(false) + _1.public_instance_methods(false) }
     assert_equal defined.map(&:to_s).sort, declared.sort

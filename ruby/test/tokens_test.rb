@@ -21,7 +21,8 @@ class TokensTest < TestCase
   def test_tokens_are_utf8_and_their_data_is_binary
     [0, 24, 5000, LARGE].each do |size|
       data = bytes(size)
-      tokens = [RING.seal_token(data, aad: "aad", deterministic: true), RING.search_tokens(data, aad: "aad").last,
+      tokens = [RING.seal_token(data, aad: "aad", deterministic: true),
+                RING.search_tokens(data, aad: "aad").last,
                 *RING.seal_token_many([data], aad: "aad", deterministic: true),
                 RING.search_tokens_many([data], aad: "aad").dig(0, 1)]
       assert_equal [1, [Encoding::UTF_8]], [tokens.uniq.size, tokens.map(&:encoding).uniq]
@@ -43,21 +44,27 @@ class TokensTest < TestCase
     assert_equal values.map { RING.search_tokens(_1, aad: _1) }, RING.search_tokens_many(values, aads: values)
     assert_empty RING.search_tokens_many([])
     tokens[2000] = RING.seal_token("", aad: "2000", expires_in: 0)
-    assert_equal 2000, assert_raises(ChaCha20Blake3::ExpiredError) { RING.open_token_many(tokens, aads: values) }.index
+    error = assert_raises(ChaCha20Blake3::ExpiredError) { RING.open_token_many(tokens, aads: values) }
+    assert_equal 2000, error.index
   end
 
   def test_expiry
-    [600, 600.5, 1201r / 2].each { assert_equal "data", RING.open_token(RING.seal_token("data", expires_in: _1)) }
+    [600, 600.5, 1201r / 2].each do |expires_in|
+      assert_equal "data", RING.open_token(RING.seal_token("data", expires_in:))
+    end
     expired = RING.seal_token("data", expires_in: 0)
     assert_raises(ChaCha20Blake3::ExpiredError) { RING.open_token(expired) }
-    assert_instance_of DecryptionError, assert_raises(DecryptionError) { RING.open_token(expired, aad: "other") }
+    error = assert_raises(DecryptionError) { RING.open_token(expired, aad: "other") }
+    assert_instance_of DecryptionError, error
   end
 
   def test_a_lifetime_must_be_a_number_of_seconds
     [-1, Float::NAN, Float::INFINITY, 10**20].each do |expires_in|
       assert_match(/expires_in/, argument_error { RING.seal_token("", expires_in:) })
     end
-    ["60", Time.now, false].each { |expires_in| assert_raises(TypeError) { RING.seal_token("", expires_in:) } }
+    ["60", Time.now, false].each do |expires_in|
+      assert_raises(TypeError) { RING.seal_token("", expires_in:) }
+    end
     assert_match(/not both/, argument_error { RING.seal_token_many([], expires_in: 1, deterministic: true) })
   end
 
@@ -79,7 +86,8 @@ class TokensTest < TestCase
   end
 
   def test_a_missing_key_names_its_id
-    assert_match(/key 7 .*NilClass/, assert_raises(TypeError) { Keyring.new({ 7 => nil }, current: 7) }.message)
+    error = assert_raises(TypeError) { Keyring.new({ 7 => nil }, current: 7) }
+    assert_match(/key 7 .*NilClass/, error.message)
     assert_match(/key 7: /, argument_error { Keyring.parse("7=") })
   end
 end

@@ -1,15 +1,17 @@
 //! What the bindings rely on, and cannot easily show themselves.
 
+use std::path::Path;
 use std::thread;
 
 use bridge::batch::{Batch, MAX_MESSAGES};
-use bridge::file::{Goal, Reader, Writer, line_len};
+use bridge::file::{Goal, Producer, Reader, Writer, line_len, parse_keys};
 use bridge::{STACK_NEEDED, Sealer};
-use chacha20blake3::file::{Existing, FileJob, Lock, Task, Unlock, WriterState};
+use chacha20blake3::file::{Existing, FileJob, Format, Lock, Task, Unlock, WriterState};
 use chacha20blake3::hash::{Function, Hasher, Options};
 use chacha20blake3::{Algorithm, Backend, Cipher, Identity, Item};
 
 const KEY: &[u8] = &[7; 32];
+const SAMPLE_PASSPHRASE: &str = "correct horse";
 
 fn write(writer: &mut Writer, text: &[u8], file: &mut Vec<u8>) {
     writer.begin().unwrap();
@@ -144,6 +146,38 @@ fn no_call_needs_more_stack_than_is_reserved() {
         std::fs::write(&path, &text).unwrap();
         FileJob::open(Task::Encrypt(lock), &path, &path).unwrap().run().unwrap();
     };
+    within_the_reserve(work);
+}
+
+#[test]
+fn no_kind_of_key_needs_more_stack_than_is_reserved() {
+    within_the_reserve(|| {
+        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../core/tests/samples/age");
+        let load = |name| Identity::load_all(samples.join(name), Some(SAMPLE_PASSPHRASE)).unwrap();
+        let generated = Identity::generate_post_quantum().unwrap();
+        let identities = [vec![generated], load("pq.txt"), load("ssh-locked"), load("x25519.txt")];
+        let mut secrets = vec![(Lock::new().passphrase("x"), Unlock::new().passphrase("x"))];
+        for identity in identities.iter().flatten() {
+            let recipient = identity.recipient().to_string().parse().unwrap();
+            let parsed = parse_keys(identity.encode().as_bytes(), |file| file.identity(None));
+            secrets
+                .push((Lock::new().recipient(recipient), Unlock::new().identity(&parsed.unwrap())));
+        }
+        for (lock, unlock) in secrets {
+            for format in [Format::Ccb3, Format::Age] {
+                let lock = lock.clone().format(format).armor(true);
+                let mut producer = Producer::new(&lock, None).unwrap();
+                producer.feed(b"text".into()).and_then(|()| producer.feed(b"".into())).unwrap();
+                let mut reader = Reader::new(unlock.clone(), None, false).unwrap();
+                reader.push(producer.output().into(), 0).unwrap();
+                reader.feed(b"".into()).and_then(|()| reader.step(Goal::Plaintext(0))).unwrap();
+                assert_eq!(reader.plaintext(), b"text");
+            }
+        }
+    });
+}
+
+fn within_the_reserve(work: impl FnOnce() + Send + 'static) {
     thread::Builder::new()
         .stack_size(STACK_NEEDED - (12 << 10))
         .spawn(work)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use chacha20blake3::Algorithm;
+use chacha20blake3::file::Format;
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
@@ -20,6 +21,10 @@ impl FromPyObject<'_, '_> for Named {
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         object.extract::<&str>()?.parse().map(Self).map_err(call::exception)
     }
+}
+
+pub(crate) fn format_named(name: &str) -> PyResult<Format> {
+    name.parse().map_err(call::exception)
 }
 
 /// A path as `str`, `bytes` or a path object.

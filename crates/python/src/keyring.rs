@@ -17,7 +17,7 @@ use crate::tokens::{self, Seconds};
 /// `keys` maps ids, from 0 to 2**32 - 1, to keys. The ring seals with the key `current`, and opens
 /// with any. Threads can share it.
 #[pyclass(frozen, module = "chacha20blake3")]
-pub(crate) struct Keyring(chacha20blake3::Keyring);
+pub(crate) struct Keyring(pub chacha20blake3::Keyring);
 
 #[pymethods]
 impl Keyring {

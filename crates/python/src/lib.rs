@@ -9,6 +9,7 @@ mod functions;
 mod hazmat;
 mod interpreter;
 mod keyring;
+mod keys;
 mod sealing;
 mod secrets;
 mod stream;
@@ -25,9 +26,11 @@ mod _native {
         call::{DecryptionError, ExpiredError},
         cipher::Cipher,
         file::{
+            header::{ArmorRemover, Header, read_header},
             job::Job,
             output::Output,
-            reader::{Reader, plaintext_size},
+            producer::Producer,
+            reader::Reader,
             writer::Writer,
         },
         functions::{
@@ -36,7 +39,8 @@ mod _native {
         },
         hazmat::{chacha20, poly1305},
         keyring::Keyring,
-        secrets::{Identity, Lock, Unlock, check_path, load_key, save_key},
+        keys::{Identity, check_path, load_key, load_recipients, save_key},
+        secrets::{Lock, Unlock},
         stream::Stream,
         tokens::is_token,
     };

@@ -20,6 +20,7 @@ pub(crate) fn init(ruby: &Ruby, module: RModule) -> Result<(), Error> {
     native.define_singleton_method("decode_key", function!(decode_key, 1))?;
     native.define_singleton_method("save_key", function!(save_key, 2))?;
     native.define_singleton_method("load_key", function!(load_key, 1))?;
+    native.define_singleton_method("load_recipients", function!(load_recipients, 1))?;
     native.define_singleton_method("backend", function!(backend, 0))?;
     native.define_singleton_method("threads", function!(threads, 0))?;
     native.define_singleton_method("threads=", function!(set_threads, 1))
@@ -72,6 +73,11 @@ fn save_key(ruby: &Ruby, path: PathBuf, key: RString) -> Result<(), Error> {
 fn load_key(ruby: &Ruby, path: PathBuf) -> Result<RString, Error> {
     let key = read_key_file(ruby, &path, file::KeyFile::key)?;
     Ok(frozen(ruby.str_from_slice(&key)))
+}
+
+fn load_recipients(ruby: &Ruby, path: PathBuf) -> Result<Vec<String>, Error> {
+    let recipients = read_key_file(ruby, &path, file::KeyFile::recipients)?;
+    Ok(recipients.iter().map(ToString::to_string).collect())
 }
 
 fn backend(ruby: &Ruby) -> Result<&'static str, Error> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use chacha20blake3::file::{FileError, KeyFile};
 use magnus::{Error, Ruby};
 
-use crate::error::{self, CoreResult};
+use crate::error::CoreResult;
 use crate::vm;
 
 /// `ENFILE` and `EMFILE`, on every Unix.
@@ -35,14 +35,14 @@ pub(crate) fn open<T: Send>(
 }
 
 /// Takes interrupts while a FIFO is silent.
-pub(crate) fn read_key_file<T>(
+pub(crate) fn read_key_file<T: Send>(
     ruby: &Ruby,
     path: &Path,
-    decode: fn(KeyFile) -> CoreResult<T>,
+    decode: impl FnOnce(KeyFile) -> CoreResult<T> + Send,
 ) -> Result<T, Error> {
     let mut file = open(ruby, || KeyFile::open(path))?;
     while !vm::without_gvl(ruby, || file.advance())? {
         ruby.thread_check_ints()?;
     }
-    error::call(ruby, || decode(file))
+    vm::without_gvl(ruby, || decode(file))
 }

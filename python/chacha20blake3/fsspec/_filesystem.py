@@ -14,7 +14,7 @@ from fsspec.core import get_compression, split_protocol
 from fsspec.utils import isfilelike
 
 from .._jobs import plaintext_to
-from .._native import Identity, Lock, Unlock
+from .._native import Identity, Keyring, Lock, Unlock
 from ._chain import (
     called_by_a_cache,
     concurrently,
@@ -38,9 +38,9 @@ _BULK_OPTIONS = {"batch_size", "callback"}
 class EncryptedFileSystem(Listing):
     """Shows the files of `fs`, or of a new `target_protocol` file system, as plaintext.
 
-    The secrets and options are those of `chacha20blake3.open`; `identity` may also be text, and
-    `passphrase` must be a `Secret`. Names and sizes are not hidden. Pickling the file system
-    includes its secrets.
+    The secrets and options are those of `chacha20blake3.open`; `identity` and a keyring may also be
+    text, and `passphrase` must be a `Secret`. Names and sizes are not hidden. Pickling the file
+    system includes its secrets.
     """
 
     protocol = "ccb3"
@@ -61,6 +61,9 @@ class EncryptedFileSystem(Listing):
         recipients: str | list[str] | None = None,
         aad: bytes = b"",
         algorithm: str | None = None,
+        format: str | None = None,
+        armor: bool | None = None,
+        chunk_size: int | None = None,
         asynchronous: bool = False,
         **options: Any,
     ) -> None:
@@ -81,7 +84,8 @@ class EncryptedFileSystem(Listing):
         if getattr(self._store, "asynchronous", False):
             raise ValueError("ccb3 needs a store without asynchronous=True")
         self._secrets = Secret([key, passphrase, identity])
-        self._recipients, self._aad, self._algorithm = recipients, aad, algorithm
+        self._recipients, self._aad = recipients, aad
+        self._layout = algorithm, format, armor, chunk_size
         # fsspec declares these on the class, but a path's form depends on the store.
         self.__dict__.update(
             _strip_protocol=self._stripped,
@@ -119,13 +123,18 @@ class EncryptedFileSystem(Listing):
         return rebuild, (), {"_secrets": self._secrets}
 
     def _file_threads(self) -> int:
-        """Each file under a passphrase takes 64 MiB and a core."""
+        """Each file under a passphrase takes a core, and 64 MiB or more."""
         return self._threads() if self._secrets._value[1] is None else 1
 
+    def _key(self) -> Any:
+        key = self._secrets._value[0]
+        return Keyring.parse(key) if isinstance(key, str) else key
+
     def _unlock(self) -> Unlock:
-        key, passphrase, identity = self._secrets._value
+        _, passphrase, identity = self._secrets._value
         texts = [identity] if isinstance(identity, str) else identity or []
-        return Unlock(key, passphrase, list(map(Identity.parse, texts)), self._aad)
+        identities = [each for text in texts for each in Identity.parse_all(text)]
+        return Unlock(self._key(), passphrase, identities, self._aad)
 
     def open(
         self,
@@ -150,8 +159,8 @@ class EncryptedFileSystem(Listing):
             raise ValueError(f"an encrypted file cannot be opened in mode {mode!r}")
         if not autocommit:
             self.start_transaction()
-        key, passphrase, _ = self._secrets._value
-        lock = Lock(key, passphrase, self._recipients, self._aad, self._algorithm)
+        passphrase = self._secrets._value[1]
+        lock = Lock(self._key(), passphrase, self._recipients, self._aad, *self._layout)
         given = {
             name: options[name]
             for name in options.keys() - _BULK_OPTIONS

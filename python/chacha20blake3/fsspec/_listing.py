@@ -10,7 +10,7 @@ from fsspec.implementations.chained import ChainedFileSystem
 from fsspec.utils import stringify_path
 
 from ._chain import CONCURRENCY, concurrently, evict, locate, refuse_a_cache_above
-from ._reading import size_from_header
+from ._sizes import plaintext_size
 
 Info = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Listing(ChainedFileSystem):
             is_link = info.get("islink") and self._store.isfile(info["name"])
             if info.get("size") is None or not (info.get("type") == "file" or is_link):
                 return info
-            size = size_from_header(locate(self._store, info["name"]), info["size"], options)
+            size = plaintext_size(locate(self._store, info["name"]), info["size"], options)
             return info | {field: size for field in ("size", "Size") if field in info}
 
         return concurrently(sized, infos, self._threads())

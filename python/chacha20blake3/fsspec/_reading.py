@@ -11,11 +11,11 @@ from fsspec.implementations.memory import MemoryFile
 from fsspec.spec import AbstractBufferedFile
 
 from .. import _reader
-from .._native import DecryptionError, Unlock, plaintext_size
+from .._header import FIRST_READ
+from .._native import Unlock
+from ._armor import unarmored_copy
 from ._chain import Location, concurrently, guarding, is_http, locate
 
-# This holds any header.
-_HEADER_SIZE = 8 << 10
 _MAX_REQUEST = 32 << 20
 # A request reads this many times as far ahead as the caller has come in sequence.
 _GROWTH = 3
@@ -28,6 +28,12 @@ class Reader(_reader.Reader):
         self._owns_file = True
         self._ranges = stored if isinstance(stored, _Ranges) else None
         super().__init__(stored, unlock, name)
+        if self._native.is_armored():
+            # Parquet's readers and Dask need to seek, which is possible only without the armor.
+            with self:
+                copy = unarmored_copy(stored, name)
+            self._ranges = None
+            super().__init__(copy, unlock, name)
 
     @property
     def size(self) -> int:
@@ -84,27 +90,9 @@ def open_stored(store: Any, path: str, options: dict[str, Any]) -> Any:
     else:
         file = location.store.open(location.path, "rb", cache_type="none", **options)
         if isinstance(file, AbstractBufferedFile):
-            return _Ranges(_HttpFile(file, options) if is_http(location.store) else file)
+            return _Ranges(HttpFile(file, options)) if is_http(location.store) else _Object(file)
     # The memory store hands every reader the same object, and so the same position.
     return io.BytesIO(file.getvalue()) if isinstance(file, MemoryFile) else file
-
-
-def size_from_header(location: Location, stored_size: int, options: dict[str, Any]) -> int | None:
-    """The plaintext's length, or None for a file that is unreadable or not encrypted."""
-    store, path, _ = location
-    try:
-        if not stored_size:
-            return None
-        if is_http(store):
-            # `cat_file` would take all that a server without ranges sends.
-            with store.open(path, "rb", cache_type="none", size=stored_size, **options) as file:
-                header = file.read(_HEADER_SIZE)
-        else:
-            header = store.cat_file(path, start=0, end=min(stored_size, _HEADER_SIZE), **options)
-        return plaintext_size(header, stored_size)
-    except (OSError, DecryptionError):
-        # One such file must not hide the rest of its directory. Opening it says what is wrong.
-        return None
 
 
 class _Guarded:
@@ -168,7 +156,7 @@ class _Ranges(io.RawIOBase):
             self._run_start = self._position
         run = 0 if self._run_start is None else self._position - self._run_start
         wanted = self._expected.stop - self._position if self._position in self._expected else asked
-        return min(max(wanted, _GROWTH * run, _HEADER_SIZE), _MAX_REQUEST)
+        return min(max(wanted, _GROWTH * run, FIRST_READ), _MAX_REQUEST)
 
     def _fetch(self, start: int, end: int) -> bytes:
         if self._remote.size is not None:
@@ -198,7 +186,14 @@ class _Ranges(io.RawIOBase):
         super().close()
 
 
-class _HttpFile:
+class _Object(_Ranges):
+    """A remote file that takes requests from several threads at once."""
+
+    def pread(self, size: int, offset: int, /) -> bytes:
+        return self._fetch(offset, offset + size)
+
+
+class HttpFile:
     """A file of an HTTP server. If that serves no ranges, it is downloaded as far as it is read."""
 
     def __init__(self, file: Any, options: dict[str, Any]) -> None:

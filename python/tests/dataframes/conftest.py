@@ -1,35 +1,9 @@
-"""An S3 server on loopback, and a count of what is asked of it."""
+"""A bucket of the S3 server, and a count of what is asked of it."""
 
-import subprocess
-import sys
 import uuid
 
 import pytest
 import s3fs
-
-MOTO = """
-import logging, sys
-from moto.server import ThreadedMotoServer
-logging.disable()
-server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-server.start()
-print(server.get_host_and_port()[1], flush=True)
-sys.stdin.read()
-"""
-
-
-@pytest.fixture(scope="session")
-def s3_options():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([sys.executable, "-c", MOTO], **pipes) as server:
-            yield {
-                "endpoint_url": f"http://127.0.0.1:{int(server.stdout.readline())}",
-                "key": "dummy",
-                "secret": "dummy",
-                "client_kwargs": {"region_name": "eu-west-1"},
-            }
 
 
 @pytest.fixture

@@ -50,6 +50,12 @@ module ChaCha20Blake3
       end
     end
 
+    # Appends up to `limit` bytes from `offset` on to `out`, and returns it.
+    def pread(out, limit, offset)
+      measure
+      Pread.new(@native, @turns, @inlet).call(out, limit, offset)
+    end
+
     # `whence` is 0, 1 or 2: from the start, from here, or from the end.
     def seek(offset, whence)
       measure
@@ -94,9 +100,13 @@ module ChaCha20Blake3
       end
     end
 
-    # An IO that cannot seek fails at the first step, outside any call, and so can still be read.
+    # A file that cannot seek fails at the first step, outside any call, and so can still be read.
     def measure
-      return unless @turns.take { @native.needs_measuring? && @inlet.seek(0, IO::SEEK_CUR) }
+      needed = @turns.take do
+        @native.check_not_armored
+        @native.needs_measuring? && @inlet.seek(0, IO::SEEK_CUR)
+      end
+      return unless needed
 
       @turns.call do
         next unless @native.needs_measuring?

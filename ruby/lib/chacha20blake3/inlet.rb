@@ -24,10 +24,28 @@ module ChaCha20Blake3
 
     # A file that has just been written is at its end, and would pass for an empty one.
     def rewind
-      return unless Endpoint.position(@io)
+      return unless position
 
       @total = seek(0, IO::SEEK_END)
       seek(0, IO::SEEK_SET)
+    end
+
+    # Puts the IO back where it was after the block, if it can seek.
+    def in_place
+      before = position
+      yield
+    ensure
+      seek(before, IO::SEEK_SET) if before
+    end
+
+    # Whether threads can read it at once, with {#pread}.
+    def positioned? = @io.respond_to?(:pread)
+
+    # Returns a String of its own, or nil at the end.
+    def pread(length, offset)
+      @io.pread(length, offset)
+    rescue EOFError
+      nil
     end
 
     # Returns the new position.
@@ -36,6 +54,15 @@ module ChaCha20Blake3
 
       @io.seek(offset, whence)
       @io.pos
+    end
+
+    private
+
+    # A Reader knows its position even if it cannot seek.
+    def position
+      Endpoint.position(@io) && seek(0, IO::SEEK_CUR)
+    rescue Errno::ESPIPE
+      nil
     end
   end
   private_constant :Inlet

@@ -35,6 +35,12 @@ module ChaCha20Blake3
       end
     end
 
+    def rekey(unlock, lock)
+      raise TypeError, "rekey_file takes paths; for IOs, give a Reader to encrypt_file" unless paths?
+
+      run(Native::Job.rekey(@source, @destination, unlock, lock))
+    end
+
     private
 
     def reachable(file) = !file.is_a?(String) && Endpoint.closed_file?(file) ? file.to_path : file

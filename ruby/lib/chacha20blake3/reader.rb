@@ -72,6 +72,20 @@ module ChaCha20Blake3
       read_bytes(length, buffer, true) || raise(EOFError, "end of file reached")
     end
 
+    # Like `IO#pread`: it does not move the position, and threads can call it at the same time.
+    #
+    # @param length [Integer] the bytes to read; only the end of the file makes them fewer
+    # @param offset [Integer] in the plaintext
+    # @param buffer [String, nil] receives the bytes
+    # @return [String]
+    # @raise [EOFError] if `offset` is at or past the end
+    # @raise [Errno::ESPIPE] if the file cannot seek
+    def pread(length, offset, buffer = nil)
+      count = Keywords.count("length", length)
+      out = @steps.pread(buffer ? Native::Reader.empty(buffer) : String.new, count, offset)
+      out.empty? && count.positive? ? raise(EOFError, "end of file reached") : out
+    end
+
     # @return [Integer, nil] the next byte, or nil at the end of the file
     def getbyte = read(1)&.getbyte(0)
 
@@ -84,7 +98,7 @@ module ChaCha20Blake3
     # @param offset [Integer]
     # @param whence [Integer, Symbol] `IO::SEEK_SET`, `IO::SEEK_CUR`, `IO::SEEK_END`, or its Symbol
     # @return [0]
-    # @raise [Errno::ESPIPE] if the source cannot seek; it can still be read
+    # @raise [Errno::ESPIPE] if the source cannot seek, or the file is armored; it can still be read
     def seek(offset, whence = IO::SEEK_SET)
       @steps.seek(offset, WHENCE.fetch(whence) { raise Errno::EINVAL, "unknown whence #{whence.inspect}" })
       0
@@ -105,7 +119,7 @@ module ChaCha20Blake3
     def rewind = seek(0).tap { self.lineno = 0 }
 
     # @return [Integer] the length of the plaintext, for which the last chunk is authenticated
-    # @raise [Errno::ESPIPE] if the source cannot seek, and has not been read to its end
+    # @raise [Errno::ESPIPE] if the file cannot seek, and has not been read to its end
     def size = @steps.size
 
     # @return [nil] since a Reader never converts
@@ -125,9 +139,7 @@ module ChaCha20Blake3
     private
 
     def read_bytes(length, buffer, partial)
-      count = Integer.try_convert(length) or raise TypeError, "length must be an Integer, got #{length.class}"
-      raise ArgumentError, "negative length #{count} given" if count.negative?
-
+      count = Keywords.count("length", length)
       out = buffer || String.new
       @native.try_read(out, count, partial) ||
         @steps.read(out, count, partial) { _1 unless _1.empty? && count.positive? }

@@ -73,7 +73,9 @@ module ChaCha20Blake3
 
     # A Time has `to_f` too, and would give a token that lasts for decades.
     def seconds(time)
-      time.is_a?(Numeric) ? time.to_f : raise(TypeError, "expires_in must be a number of seconds, got #{time.class}")
+      return time.to_f if time.is_a?(Numeric)
+
+      raise TypeError, "expires_in must be a number of seconds, got #{time.class}"
     end
   end
 end

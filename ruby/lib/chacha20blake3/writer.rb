@@ -63,7 +63,7 @@ module ChaCha20Blake3
     # @return [nil]
     def printf(*arguments) = compose { _1.printf(*arguments) }
 
-    # Flushes the IO underneath. Up to 64 KiB stay behind, since a chunk is encrypted only when it is
+    # Flushes the IO underneath. Up to a chunk stays behind, since it is encrypted only when it is
     # known whether it is the last.
     #
     # @return [self]

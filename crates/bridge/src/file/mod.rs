@@ -7,11 +7,17 @@
 //!
 //! The binding lets one thread at a time make a call.
 
+mod inspect;
+mod keys;
 mod lines;
+mod producer;
 mod reader;
 mod regular;
 mod writer;
 
+pub use inspect::header_in;
+pub use keys::parse_keys;
 pub use lines::{chomped, line_len};
+pub use producer::Producer;
 pub use reader::{Goal, Reader, Request};
 pub use writer::{MAX_PIECE, Writer};

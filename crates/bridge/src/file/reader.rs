@@ -9,6 +9,7 @@ use chacha20blake3::file::{Decryptor, Need, Unlock};
 use chacha20blake3::{Result, Source};
 
 use super::regular::RegularFile;
+use super::writer::piece_at;
 
 /// Enough for the threads to share.
 const MAX_READ_AHEAD: u64 = 1 << 20;
@@ -41,18 +42,50 @@ pub struct Reader {
     requested: usize,
     /// Where reading in sequence began. `None` where reading ahead could block.
     run_start: Option<u64>,
+    /// For a reader from [`another`](Self::another), where its next read of the source starts.
+    own_offset: Option<u64>,
+    /// Whether the header is still to be opened with a passphrase.
+    must_derive: bool,
 }
 
 impl Reader {
     /// Reads nothing yet. `may_read_ahead` says that the source never waits for more to be written.
     pub fn new(unlock: Unlock, path: Option<&Path>, may_read_ahead: bool) -> Result<Self> {
         Ok(Self {
+            must_derive: unlock.has_passphrase(),
             decryptor: Decryptor::new(unlock)?,
             file: path.map(RegularFile::open).transpose()?,
             in_call: false,
             requested: 0,
             run_start: may_read_ahead.then_some(0),
+            own_offset: None,
         })
+    }
+
+    /// A reader of the same file at `position`, for a `pread`. It shares no state with this one, so
+    /// each of its requests has an offset. An IO object must have been measured.
+    pub fn another(&mut self, position: i64) -> Result<Self> {
+        self.measure_path()?;
+        let mut another = Self {
+            decryptor: self.decryptor.another()?,
+            file: self.file.clone(),
+            in_call: false,
+            requested: 0,
+            run_start: None,
+            own_offset: Some(0),
+            must_derive: false,
+        };
+        another.seek(position, 0).map(|_| another)
+    }
+
+    /// Notes that the IO object has been moved on behalf of [`another`](Self::another) reader.
+    pub fn displaced(&mut self) {
+        self.decryptor.displaced();
+    }
+
+    /// Whether the next step may run Argon2 or scrypt.
+    pub fn must_derive(&self) -> bool {
+        self.must_derive
     }
 
     /// The plaintext that can be taken without a call. There is none while one is under way.
@@ -86,11 +119,14 @@ impl Reader {
 
     /// Decrypts at most 2 MiB. `None` means that the goal is reached, as it always is for a path.
     pub fn step(&mut self, goal: Goal) -> Result<Option<Request>> {
-        let mut offset = None;
+        let mut offset = self.own_offset;
+        if self.must_derive {
+            self.must_derive = self.decryptor.open()? != Need::Nothing;
+        }
         loop {
             let need = match goal {
                 Goal::Header => self.decryptor.open(),
-                Goal::Plaintext(wanted) => self.decryptor.fill(wanted.max(self.read_ahead())),
+                Goal::Plaintext(wanted) => self.decryptor.fill(self.widened(wanted)),
                 Goal::Size => self.measure_path().and_then(|()| self.decryptor.find_size()),
             };
             match (need?, &mut self.file) {
@@ -99,6 +135,7 @@ impl Reader {
                 (Need::Seek(to), Some(file)) => file.position = to,
                 (Need::Bytes(len), None) => {
                     self.requested = len;
+                    self.own_offset = self.own_offset.and(offset);
                     return Ok(Some(Request { offset, len }));
                 }
                 (Need::Bytes(len), Some(file)) => {
@@ -117,9 +154,25 @@ impl Reader {
                 io::Error::other(format!("the source gave {len} of {requested} bytes")).into()
             );
         }
-        bytes.copy_to(&mut self.decryptor.space(requested)?[..len]);
+        bytes.copy_to(self.decryptor.space(len)?);
         self.decryptor.received(len);
+        self.own_offset = self.own_offset.map(|offset| offset + len as u64);
         Ok(())
+    }
+
+    /// Feeds it `bytes` from `offset` on, until they are used up or it has some plaintext. Returns
+    /// the offset that it has reached.
+    pub fn push(&mut self, bytes: Source<'_>, mut offset: usize) -> Result<usize> {
+        while let Some(Request { len, .. }) = self.step(Goal::Plaintext(usize::MAX))? {
+            let piece = piece_at(bytes, offset);
+            let piece = piece.split_at(len).map_or(piece, |(piece, _)| piece);
+            if piece.is_empty() {
+                break;
+            }
+            self.feed(piece)?;
+            offset += piece.len();
+        }
+        Ok(offset)
     }
 
     /// The plaintext that the steps of this call have brought.
@@ -138,6 +191,11 @@ impl Reader {
     /// [`measured`](Self::measured), before a seek or [`Goal::Size`].
     pub fn needs_measuring(&self) -> bool {
         self.file.is_none() && !self.decryptor.is_measured() && !self.is_armored()
+    }
+
+    /// See [`Decryptor::check_not_armored`].
+    pub fn check_not_armored(&self) -> Result<()> {
+        self.decryptor.check_not_armored()
     }
 
     /// Whether the file is text, and so can be read only from its start to its end.
@@ -185,6 +243,15 @@ impl Reader {
     /// The memory that its buffers take.
     pub fn capacity(&self) -> usize {
         self.decryptor.capacity()
+    }
+
+    /// How much to ask for. A `pread` asks for every chunk that it touches, so that one read brings them.
+    fn widened(&self, wanted: usize) -> usize {
+        let plaintext = self.position()..self.position().saturating_add(wanted as u64);
+        match self.own_offset.and_then(|_| self.stored_range(plaintext)) {
+            Some(stored) => usize::try_from(stored.end - stored.start).unwrap_or(usize::MAX),
+            None => wanted.max(self.read_ahead()),
+        }
     }
 
     /// It grows with the run, so that at most a fifth of what is fetched goes unused.

@@ -2,22 +2,25 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use chacha20blake3::file::{FileError, check_path, read_at};
 use chacha20blake3::{Error, Result};
 
 /// It keeps its own position, because the kernel's is shared with every forked child.
+#[derive(Clone)]
 pub(super) struct RegularFile {
-    file: File,
-    path: PathBuf,
+    file: Arc<File>,
+    path: Arc<Path>,
     pub position: u64,
 }
 
 impl RegularFile {
     pub fn open(path: &Path) -> Result<Self> {
         check_path(path)?;
-        Ok(Self { file: File::open(path).map_err(at(path))?, path: path.into(), position: 0 })
+        let file = File::open(path).map_err(at(path))?.into();
+        Ok(Self { file, path: path.into(), position: 0 })
     }
 
     pub fn read(&mut self, out: &mut [u8]) -> Result<usize> {

@@ -9,6 +9,12 @@ use chacha20blake3::{Result, Source};
 /// The most that a step takes: about a millisecond of work.
 pub const MAX_PIECE: usize = 1 << 20;
 
+/// Up to [`MAX_PIECE`] bytes from `offset` on.
+pub(super) fn piece_at(bytes: Source<'_>, offset: usize) -> Source<'_> {
+    let rest = bytes.split_at(offset).map_or(Source::from(&[]), |(_, rest)| rest);
+    rest.split_at(MAX_PIECE).map_or(rest, |(piece, _)| piece)
+}
+
 /// Encrypts to a path, or to [`output`](Self::output) for the language to pass on.
 ///
 /// A write is `begin`, then `write` and `deliver` for each piece, then `end`. Sealing is `begin`,
@@ -21,7 +27,7 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// With a passphrase, this runs Argon2. A path is tried first.
+    /// With a passphrase, this runs Argon2 or scrypt. A path is tried first.
     pub fn new(lock: &Lock, path: Option<(&Path, Existing)>) -> Result<Self> {
         let file = path.map(|(path, existing)| Output::create(path, Access::Ordinary, existing));
         Ok(Self { file: file.transpose()?, encryptor: Encryptor::new(lock)?, in_call: false })
@@ -53,8 +59,7 @@ impl Writer {
     /// Encrypts the piece of `plaintext` from `offset` on, and returns the offset after it. The
     /// output of the piece before has been passed on.
     pub fn write(&mut self, plaintext: Source<'_>, offset: usize) -> Result<usize> {
-        let rest = plaintext.split_at(offset).map_or(Source::from(&[]), |(_, rest)| rest);
-        let piece = rest.split_at(MAX_PIECE).map_or(rest, |(piece, _)| piece);
+        let piece = piece_at(plaintext, offset);
         self.encryptor.delivered();
         self.encryptor.update(piece).map(|()| offset + piece.len())
     }

@@ -12,9 +12,10 @@ use crate::secrets::{Lock, Unlock};
 enum Direction<'py> {
     Encrypt(Bound<'py, Lock>),
     Decrypt(Bound<'py, Unlock>),
+    Rekey(Bound<'py, Unlock>, Bound<'py, Lock>),
 }
 
-/// Encrypts `src` to `dst` with a `Lock`, or decrypts it with an `Unlock`.
+/// Encrypts `src` to `dst` with a `Lock`, decrypts it with an `Unlock`, or rekeys it with both.
 #[pyclass(frozen, module = "chacha20blake3._native")]
 pub(crate) struct Job(Exclusive<FileJob>);
 
@@ -25,6 +26,7 @@ impl Job {
         let task = match secret {
             Direction::Encrypt(lock) => Task::Encrypt(lock.get().0.clone()),
             Direction::Decrypt(unlock) => Task::Decrypt(unlock.get().0.clone()),
+            Direction::Rekey(old, new) => Task::Rekey(old.get().0.clone(), new.get().0.clone()),
         };
         Ok(Self(Exclusive::new(call::slow(py, || FileJob::open(task, src.0, dst.0))?)))
     }

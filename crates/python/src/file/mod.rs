@@ -2,8 +2,10 @@
 //! objects itself.
 
 mod exclusive;
+pub(crate) mod header;
 pub(crate) mod job;
 pub(crate) mod output;
+pub(crate) mod producer;
 pub(crate) mod reader;
 mod unsealed;
 pub(crate) mod writer;

@@ -1,21 +1,14 @@
 //! The native half of a file that is open for reading.
 
 use bridge::file::{self, Goal, line_len};
-use chacha20blake3::file::Header;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::exclusive::Exclusive;
 use crate::call;
 use crate::convert::{FilePath, Index};
-use crate::interpreter::{Fixed, Input, Output, copy_to_bytes};
+use crate::interpreter::{Input, Output, copy_to_bytes};
 use crate::secrets::Unlock;
-
-/// Return the plaintext's length, going by the header and the stored length. It is not authenticated.
-#[pyfunction]
-pub(crate) fn plaintext_size(header: Fixed<'_>, stored: u64) -> PyResult<Option<u64>> {
-    call::quick(|| Ok(Header::read(&*header)?.plaintext_size(stored)))
-}
 
 /// Decrypts a path, or what it is fed. A `with` block is one call of several steps.
 ///
@@ -89,6 +82,34 @@ impl Reader {
         let path = path.as_ref().map(|path| &*path.0);
         let reader = call::slow(py, || file::Reader::new(unlock.0.clone(), path, seekable))?;
         Ok(Self { state: Exclusive::new(reader), name })
+    }
+
+    /// Return a reader of its own at `position`, each of whose requests has an offset.
+    fn another(&self, py: Python<'_>, position: Index<i64>) -> PyResult<Self> {
+        let another = self.state.with(py, |reader| call::quick(|| reader.another(position.0)));
+        let another = another.map_err(|error| self.naming(py, error))?;
+        Ok(Self { state: Exclusive::new(another), name: self.name.clone() })
+    }
+
+    /// Note that the file object has been moved for another reader.
+    fn displaced(&self, py: Python<'_>) -> PyResult<()> {
+        self.state.with(py, |reader| {
+            reader.displaced();
+            Ok(())
+        })
+    }
+
+    fn is_armored(&self, py: Python<'_>) -> PyResult<bool> {
+        self.state.with(py, |reader| Ok(reader.is_armored()))
+    }
+
+    /// Take `data` from `offset` on, until there is some plaintext. Return the offset reached.
+    fn push(&self, py: Python<'_>, data: Input<'_>, offset: usize) -> PyResult<usize> {
+        let data = data.source();
+        self.state.with(py, |reader| {
+            let len = if reader.must_derive() { usize::MAX } else { data.len() - offset };
+            call::run(py, len, || reader.push(data, offset))
+        })
     }
 
     fn read<'py>(

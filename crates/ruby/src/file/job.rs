@@ -33,6 +33,7 @@ pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let class = native.define_class("Job", ruby.class_object())?;
     class.define_singleton_method("encrypt", function!(encrypt, 3))?;
     class.define_singleton_method("decrypt", function!(decrypt, 3))?;
+    class.define_singleton_method("rekey", function!(rekey, 4))?;
     class.define_singleton_method(
         "check_path",
         function!(|ruby: &Ruby, path: PathBuf| error::call(ruby, || check_path(&path)), 1),
@@ -61,6 +62,16 @@ fn decrypt(
     unlock: Checked<Unlock>,
 ) -> Result<Job, Error> {
     open(ruby, Task::Decrypt(unlock.0), source, destination)
+}
+
+fn rekey(
+    ruby: &Ruby,
+    source: PathBuf,
+    destination: PathBuf,
+    unlock: Checked<Unlock>,
+    lock: Checked<Lock>,
+) -> Result<Job, Error> {
+    open(ruby, Task::Rekey(unlock.0, lock.0), source, destination)
 }
 
 fn open(ruby: &Ruby, task: Task, source: PathBuf, destination: PathBuf) -> Result<Job, Error> {

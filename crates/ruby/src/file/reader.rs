@@ -19,7 +19,6 @@ use crate::vm::{self, Receiver};
 #[magnus(class = "ChaCha20Blake3::Native::Reader", free_immediately, size)]
 struct Reader {
     state: Exclusive<file::Reader>,
-    has_passphrase: bool,
     encoding: Index,
     lineno: Cell<i64>,
 }
@@ -38,6 +37,10 @@ type Request = Option<(Option<u64>, usize)>;
 pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let class = native.define_class("Reader", ruby.class_object())?;
     class.define_singleton_method("new", function!(new, 3))?;
+    class.define_method("another", method!(another, 1))?;
+    class.define_method("displaced", method!(displaced, 0))?;
+    class.define_method("check_not_armored", method!(check_not_armored, 0))?;
+    class.define_method("push", method!(push, 2))?;
     class.define_method("try_read", method!(try_read, 3))?;
     class.define_method("try_line", method!(try_line, 2))?;
     class.define_method(
@@ -133,8 +136,9 @@ impl Reader {
         bridge::reserve_stack();
         let request = self.state.with(ruby, |reader| match goal {
             Goal::Plaintext(_) if !reader.plaintext().is_empty() => Ok(None),
-            Goal::Header if self.has_passphrase => vm::without_gvl(ruby, || reader.step(goal)),
-            _ if reader.has_path() => vm::without_gvl(ruby, || reader.step(goal)),
+            _ if reader.has_path() || reader.must_derive() => {
+                vm::without_gvl(ruby, || reader.step(goal))
+            }
             _ => error::call(ruby, || reader.step(goal)),
         })?;
         Ok(request.map(|request| (request.offset, request.len)))
@@ -164,8 +168,34 @@ fn new(
     // An IO that has only `read` would wait for all that we asked for.
     let new = || file::Reader::new(unlock.clone(), path.as_deref(), path.is_some());
     let reader = if path.is_some() { opening::open(ruby, new) } else { error::call(ruby, new) }?;
-    let has_passphrase = unlock.has_passphrase();
-    Ok(Reader { state: Exclusive::new(reader), has_passphrase, encoding, lineno: Cell::new(0) })
+    Ok(Reader { state: Exclusive::new(reader), encoding, lineno: Cell::new(0) })
+}
+
+/// A reader of its own at `position`, each of whose requests has an offset.
+fn another(ruby: &Ruby, this: This, position: i64) -> Result<Reader, Error> {
+    let state = Exclusive::new(this.quick(ruby, |reader| reader.another(position))?);
+    Ok(Reader { state, encoding: this.encoding, lineno: Cell::new(0) })
+}
+
+/// Notes that the IO has been moved for another reader.
+fn displaced(ruby: &Ruby, this: This) -> Result<(), Error> {
+    this.state.with(ruby, |reader| {
+        reader.displaced();
+        Ok(())
+    })
+}
+
+fn check_not_armored(ruby: &Ruby, this: This) -> Result<(), Error> {
+    this.quick(ruby, |reader| reader.check_not_armored())
+}
+
+/// Takes `bytes` from `offset` on, until there is some plaintext. Returns the offset reached.
+fn push(ruby: &Ruby, this: This, bytes: RString, offset: usize) -> Result<usize, Error> {
+    bridge::reserve_stack();
+    this.state.with(ruby, |reader| match reader.must_derive() {
+        true => vm::read_without_gvl(ruby, bytes, |bytes| reader.push(bytes.into(), offset)),
+        false => vm::peek(ruby, bytes, |bytes| reader.push(bytes.into(), offset)),
+    })
 }
 
 /// Replaces the bytes of `out` with `limit` more, or with `partial` at least one. Returns `nil` if
