@@ -39,6 +39,12 @@ impl Armor {
         len.div_ceil(3).checked_mul(4)?.checked_add(len.div_ceil(LINE_BYTES as u64) + frame as u64)
     }
 
+    /// The length of the text that the first `len` bytes give, if more are to come.
+    pub fn unfinished_len(&self, len: u64) -> u64 {
+        let [begin, _] = boundaries(self.format);
+        begin.len() as u64 + 1 + len / LINE_BYTES as u64 * (COLUMNS as u64 + 1)
+    }
+
     /// Appends the text for the next `bytes` of the file to `out`. `last` ends the file.
     pub fn encode(&mut self, mut bytes: &[u8], last: bool, out: &mut Scratch) -> Result<()> {
         let [begin, end] = boundaries(self.format);

@@ -24,6 +24,19 @@ impl Layout {
         }
     }
 
+    /// How much of the file an encryptor has made once it has taken `len` bytes, and before it
+    /// finishes. It holds the last chunk back, and the header goes out with the first.
+    #[doc(hidden)]
+    pub fn made_after(self, len: u64) -> u64 {
+        let chunks = len.saturating_sub(1) / self.chunk_size;
+        let size = self.header_size + chunks * (self.chunk_size + self.tag_size);
+        match self.armor {
+            _ if chunks == 0 => 0,
+            Some(format) => Armor::new(format).unfinished_len(size),
+            None => size,
+        }
+    }
+
     /// The length of the whole file, were its plaintext `len` bytes long.
     pub fn size_for(self, len: u64) -> Result<u64> {
         let tags = len.div_ceil(self.chunk_size).max(1) * self.tag_size;

@@ -115,6 +115,20 @@ impl<'a> Room<'a> {
         unsafe { ptr::copy_nonoverlapping(bytes.start, to.start, bytes.len) }
     }
 
+    /// Gives a large, new output its pages, which is faster than a fault for each.
+    #[cfg(feature = "std")]
+    #[doc(hidden)]
+    pub fn prepare(&mut self) {
+        use crate::runtime::os::{populate, provide_pages};
+        if self.kind == Kind::Fresh && self.len >= FRESH_FROM {
+            // SAFETY: a fresh output is ours alone, and nothing in it has been written.
+            if !unsafe { provide_pages(self.start, self.len) } {
+                populate(self.start, self.len);
+            }
+            self.kind = Kind::Private;
+        }
+    }
+
     /// Writes zeros, even if nothing will read them.
     pub fn wipe(self) {
         // SAFETY: the room has that many bytes.
