@@ -60,11 +60,17 @@ class MigrationTest < RailsCase
   def test_previous_takes_the_options_of_rails
     rails_keys
     model { encrypts :email, :photo, key: "one", deterministic: true }.create!(email: "ann", photo: "bytes")
-    users = model do
-      encrypts :email, :photo, deterministic: true,
-                               previous: [{ key: "two" }, { key: "one", deterministic: true }]
-    end
+    previous = %w[two one].map { { key: _1, deterministic: true } }
+    users = model { encrypts :email, :photo, deterministic: true, previous: }
     assert_equal [%w[ann bytes]], users.where(email: "ann", photo: "bytes").pluck(:email, :photo)
+  end
+
+  def test_a_search_that_would_miss_older_rows_raises
+    [{ lockbox: Lockbox.new(key: KEY) }, { key: "one" }, { encryptor: Encryptor.new(NEW) }].each do |previous|
+      users = people(previous:)
+      assert_match(/reseal/, assert_raises(Adapter::FilterError) { users.find_by(email: "ann") }.message)
+      assert_empty users.where(email: nil)
+    end
   end
 
   def test_a_global_previous_scheme_that_names_an_encryptor
@@ -121,16 +127,22 @@ class MigrationTest < RailsCase
       raw.delete_all
       raw.create!([{ note: ciphertext }, { note: "" }])
       key = Lockbox.attribute_key(table: "people", attribute: "#{name}_ciphertext", master_key: "0" * 64)
-      users = model do
-        attribute :note, type
-        encrypts :note, deterministic: true, support_unencrypted_data: true,
-                        previous: { lockbox: -> { Lockbox.new(key:, encode: true) } }
-      end
+      previous = { lockbox: -> { Lockbox.new(key:, encode: true) } }
+      users = typed_note(type, support_unencrypted_data: true, previous:)
       assert_equal value, users.first.note
       assert_equal 2, Adapter.reseal(users).resealed
-      assert_equal 1, users.where(note: value).count
+      assert_equal 1, typed_note(type).where(note: value).count
       raw.update_all(note: ciphertext.swapcase)
       assert_raises(Errors::Decryption) { users.first.note }
+    end
+  end
+
+  private
+
+  def typed_note(type, **options)
+    model do
+      attribute :note, type
+      encrypts :note, deterministic: true, **options
     end
   end
 end

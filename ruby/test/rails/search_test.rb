@@ -40,10 +40,6 @@ class SearchTest < RailsCase
     end
   end
 
-  def test_a_string_of_sql_is_out_of_sight
-    assert_empty Person.where("email = ?", "ann")
-  end
-
   def test_a_list_longer_than_the_limit_on_binds
     assert_equal [1, 2], Person.named(["ann", *Array.new(33_000, &:to_s), "bob"]).order(:id).ids
   end

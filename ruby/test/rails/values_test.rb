@@ -111,6 +111,10 @@ class ValuesTest < RailsCase
     users.create!(email: "Ann")
     assert_equal "Ann", users.find_by(email: "aNN").email
     assert_equal %w[ann Ann], NEW.open_token_many(stored(:email) + stored(:original_email), aad: "e")
+    ["Bob", nil].each do |email|
+      users.update_all(email:)
+      assert_equal [email&.downcase], users.all.map(&:email)
+    end
   end
 
   def test_a_value_that_does_not_open_raises

@@ -33,7 +33,14 @@ module ChaCha20Blake3
       end
 
       # Everything that the database may hold for `plain`.
-      def search(plain) = [*@tokens, *@others, @plaintext].flat_map { _1.search(plain) }.uniq.map { wrap(_1) }
+      def search(plain)
+        unless (@tokens + @others).all?(&:deterministic?)
+          raise FilterError, "#{self} cannot be searched while it may hold values that are not " \
+                             "deterministic: reseal the table, then remove previous:"
+        end
+
+        [*@tokens, *@others, @plaintext].flat_map { _1.search(plain) }.uniq.map { wrap(_1) }
+      end
 
       def encrypted?(value) = !value.nil? && (@tokens + @others).any? { _1.claims?(unwrap(value)) }
 

@@ -13,8 +13,10 @@ module ChaCha20Blake3
         Between GreaterThan GreaterThanOrEqual LessThan LessThanOrEqual IsDistinctFrom IsNotDistinctFrom
         Matches DoesNotMatch Regexp NotRegexp Contains Overlaps Case Ascending Descending
         InfixOperation Addition Subtraction Multiplication Division Concat NamedFunction Min Max Sum Avg
+        Union Intersect Except
       ].freeze
-      RULES = { search: SEARCHES, refuse: REFUSALS }
+      STATEMENTS = %i[SelectStatement UpdateStatement DeleteStatement].freeze
+      RULES = { search: SEARCHES, refuse: REFUSALS, count: %i[Count], statement: STATEMENTS }
               .flat_map { |rule, names| names.map { [Nodes.const_get(_1), rule] } }.to_h.freeze
       VALUES = [Nodes::Casted, Nodes::Quoted, Nodes::BindParam, ::ActiveModel::Attribute].freeze
 
@@ -39,6 +41,10 @@ module ChaCha20Blake3
           type.nil? || Type.bypassed? || null_test?(node) ? node : refuse!(type)
         end
 
+        def count(node) = node.distinct ? refuse(node) : node
+
+        def statement(node) = Statement.check(node)
+
         def refuse!(type)
           allowed = type.deterministic? ? "equality with given values, and for NULL" : "NULL"
           raise FilterError, "#{type.column} is encrypted, so the database cannot order it or compute with " \
@@ -54,6 +60,17 @@ module ChaCha20Blake3
         # A value that reaches the database as it is.
         def bind(name, value)
           ::ActiveModel::Attribute.with_cast_value(name, value, ::ActiveModel::Type.default_value)
+        end
+
+        # Looks through what only passes a value on. Any other node is checked when its own turn comes.
+        def encrypted_in(node)
+          case node
+          when Array then node.filter_map { encrypted_in(_1) }.first
+          when Nodes::Grouping, Nodes::UnqualifiedColumn then encrypted_in(node.expr)
+          when ::Arel::SelectManager then encrypted_in(node.ast)
+          when Nodes::SelectStatement then encrypted_in(node.cores.flat_map(&:projections))
+          else type_of(node)
+          end
         end
 
         private
@@ -116,17 +133,6 @@ module ChaCha20Blake3
           when Nodes::Function then [node.expressions]
           when Nodes::Case then [node.case]
           else [node.expr]
-          end
-        end
-
-        # Looks through what only passes a value on. Any other node is checked when its own turn comes.
-        def encrypted_in(node)
-          case node
-          when Array then node.filter_map { encrypted_in(_1) }.first
-          when Nodes::Grouping, Nodes::UnqualifiedColumn then encrypted_in(node.expr)
-          when ::Arel::SelectManager then encrypted_in(node.ast)
-          when Nodes::SelectStatement then encrypted_in(node.cores.flat_map(&:projections))
-          else type_of(node)
           end
         end
       end

@@ -3,7 +3,8 @@
 module ChaCha20Blake3
   module ActiveRecord
     # The forms that a stored value can have. Each says whether a stored String looks like its own
-    # (`claims?`), turns one into plaintext (`open`), and lists those that equal a plaintext (`search`).
+    # (`claims?`), turns one into plaintext (`open`), and lists those that equal a plaintext (`search`),
+    # which only a deterministic form can do.
     module Formats
       # Tokens. Without an encryptor of their own, they use that of Rails' context, or the default one.
       class Tokens
@@ -19,9 +20,9 @@ module ChaCha20Blake3
 
         def open(stored, context = Encryption.encryptor) = encryptor(context).decrypt(stored)
 
-        def search(plain)
-          @deterministic ? encryptor.keyring.search_tokens(fold(plain), aad: encryptor.aad) : []
-        end
+        def deterministic? = @deterministic
+
+        def search(plain) = encryptor.keyring.search_tokens(fold(plain), aad: encryptor.aad)
 
         def seal(plain, deterministic: @deterministic)
           encryptor.encrypt(fold(plain), cipher_options: { deterministic: })
@@ -59,7 +60,9 @@ module ChaCha20Blake3
 
         def open(stored) = type.deserialize(stored)
 
-        def search(plain) = type.deterministic? ? [type.serialize(plain).to_s] : []
+        def deterministic? = @type.deterministic?
+
+        def search(plain) = [type.serialize(plain).to_s]
 
         private
 
@@ -89,7 +92,7 @@ module ChaCha20Blake3
           raise Errors::Decryption, "Lockbox cannot open the value"
         end
 
-        def search(plain) = plain.empty? ? [plain] : []
+        def deterministic? = false
 
         private
 

@@ -13,6 +13,10 @@ module ChaCha20Blake3
     require_relative "declaration"
     require_relative "model"
     require_relative "filters"
+    require_relative "sql_text"
+    require_relative "tables"
+    require_relative "groups"
+    require_relative "statement"
     require_relative "rows"
     require_relative "reseal"
 
@@ -51,11 +55,22 @@ module ChaCha20Blake3
     # only equal tokens. So the rows that they could meet are first brought under the current key.
     module InsertAll
       def execute
-        (model.chacha20blake3_attributes & keys.to_a).each { reseal_equal_rows(_1) } unless inserts.empty?
+        return super if inserts.empty? || model.chacha20blake3_attributes.empty? || Type.bypassed?
+
+        names = model.chacha20blake3_attributes & keys.to_a
+        refuse_sql(names)
+        names.each { reseal_equal_rows(_1) }
         super
       end
 
       private
+
+      def refuse_sql(names)
+        table = model.arel_table
+        statement = Statement.new(::Arel::Nodes::JoinSource.new(table, [table.alias("excluded")]))
+        statement.check_names(update_sql)
+        names.each { |name| values_of(name).each { statement.check_assignment(Type.of(model, name), _1) } }
+      end
 
       def reseal_equal_rows(name)
         # No index can find a random value, so the search raises if the caller names such an index.
@@ -65,10 +80,7 @@ module ChaCha20Blake3
         Reseal.new(model.unscoped.where(name => values_of(name))).call
       end
 
-      def values_of(name)
-        values = map_key_with_value { |key, value| value if key == name }.flatten(1)
-        values.compact.reject { ::Arel.arel_node?(_1) }
-      end
+      def values_of(name) = map_key_with_value { |key, value| value if key == name }.flatten(1).compact
     end
     private_constant :Visitor, :Association, :Relation, :InsertAll
 

@@ -44,11 +44,21 @@ module ChaCha20Blake3
           return unless options[:ignore_case]
 
           replace_type(model, "original_#{name}", declaration.original)
-          # A row from before the migration has no original yet.
-          model.include(Module.new { define_method(name) { super() || self[name] } })
+          model.include(original_reader(name))
         end
 
         private
+
+        # Only the attribute's writer sets the original. So it is missing from an older row, and out of
+        # date after `update_all` or `update_column`.
+        def original_reader(name)
+          Module.new do
+            define_method(name) do
+              original = super()
+              original&.downcase == self[name]&.downcase ? original : self[name]
+            end
+          end
+        end
 
         def replace_type(model, name, declaration)
           name = model.attribute_aliases.fetch(name, name)

@@ -31,16 +31,18 @@ module ChaCha20Blake3
         update.where(matching(key_of(row).merge(expected)))
         # A savepoint keeps a collision from spoiling a transaction that the caller has open.
         @model.transaction(requires_new: true) do
-          @model.with_connection { _1.update(update, "#{@model} Reseal") }.positive?
+          raw { @model.with_connection { _1.update(update, "#{@model} Reseal") } }.positive?
         end
       end
 
       # The ids of the other rows that `changes` would equal under a unique index.
       def rivals(row, changes)
-        unique_indexes(changes.keys).flat_map { rivals_in(_1, row, changes) }.uniq - [id(row)]
+        raw { unique_indexes(changes.keys).flat_map { rivals_in(_1, row, changes) } }.uniq - [id(row)]
       end
 
       private
+
+      def raw(&) = Encryption.without_encryption(&)
 
       def find(row) = @model.unscoped.where(matching(key_of(row)))
 
