@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -96,14 +96,11 @@ class Column:
     def seal_data(self, data: bytes) -> str:
         return self.ring().seal_token(data, self.aad, deterministic=self.deterministic)
 
-    def opener(self) -> Callable[..., Any]:
-        """A function from what is stored to its value, in one frame since it runs for every row.
-
-        It ignores the two further arguments that Django passes.
-        """
+    def opener(self) -> Callable[[Any], Any]:
+        """A function from what is stored to its value, in one frame since it runs for every row."""
         ring, aad, decode = self.ring, self.aad, self.codec.decode
 
-        def open_value(stored: Any, _expression: object = None, _connection: object = None) -> Any:
+        def open_value(stored: Any) -> Any:
             if stored is None:
                 return None
             try:
@@ -114,6 +111,21 @@ class Column:
             return decode(self._open_older(stored))
 
         return open_value
+
+    def open_many(self, stored: Sequence[Any]) -> list[Any]:
+        """The values of several rows, which the core opens side by side."""
+        tokens = [each for each in stored if each is not None] if None in stored else stored
+        try:
+            data = self.ring().open_token_many(tokens, self.aad) if tokens else []
+        except (DecryptionError, TypeError):
+            data = None
+        if data is None:
+            # One of them is from before a migration, or raises as it would alone.
+            return list(map(self.opener(), stored))
+        values = map(self.codec.decode, data)
+        if tokens is stored:
+            return list(values)
+        return [None if each is None else next(values) for each in stored]
 
     @property
     def why_unsearchable(self) -> str | None:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.checks import Error
+from django.apps import apps
+from django.core import checks
+from django.core.checks import CheckMessage, Error
 from django.db.models import UniqueConstraint
 
 
-def check_field(field: Any) -> Iterator[Error]:
+def check_field(field: Any) -> Iterator[CheckMessage]:
     meta = field.model._meta
 
     def error(number: int, message: str, hint: str) -> Error:
@@ -35,6 +37,22 @@ def check_field(field: Any) -> Iterator[Error]:
     orderings = *meta.ordering, *_as_list(meta.get_latest_by)
     if any(name in (field.name, f"-{field.name}") for name in orderings):
         yield error(4, "A model cannot be ordered by an encrypted field.", "Tokens have no order.")
+    for page in _admin_pages(field.model):
+        if field.name in (page.list_display if page.sortable_by is None else page.sortable_by):
+            yield checks.Warning(
+                f"{page} offers to sort by an encrypted field, and a click on its heading raises.",
+                "Set `sortable_by` to the other columns.",
+                obj=field,
+                id="chacha20blake3.W001",
+            )
+
+
+def _admin_pages(model: Any) -> list[Any]:
+    if not apps.is_installed("django.contrib.admin"):
+        return []
+    from django.contrib.admin.sites import all_sites
+
+    return [site.get_model_admin(model) for site in all_sites if site.is_registered(model)]
 
 
 def _is_unique(field: Any) -> bool:

@@ -10,7 +10,9 @@ from django.db import models
 from .._columns import BINARY, TEXT, Codec, Column, json_codec
 from . import _settings
 from ._checks import check_field
-from ._queries import LOOKUPS, EncryptedCol, check_query, sealed_expression
+from ._guard import EncryptedCol, check_query
+from ._loading import Converter
+from ._queries import LOOKUPS, sealed_expression
 
 if TYPE_CHECKING:
     # Django's fields are generic only in their stubs.
@@ -92,7 +94,7 @@ class EncryptedField(Field):
         return self.get_db_prep_value(value, connection)
 
     def get_db_converters(self, connection: Any) -> list[Any]:
-        return [self.encryption.opener()]
+        return [Converter(self.encryption)]
 
     def select_format(self, compiler: Any, sql: str, params: Any) -> Any:
         # An aggregate over a slice or a DISTINCT reaches the column only by an alias.
@@ -137,8 +139,13 @@ class EncryptedBinaryField(EncryptedField, BinaryField):
     def _codec(self) -> Codec:
         return BINARY
 
+    # MySQL would mark the token as binary. Django 6.1 replaced the first method with the second.
+
     def get_placeholder(self, value: Any, compiler: Any, connection: Any) -> str:
         return "%s"
+
+    def get_placeholder_sql(self, value: Any, compiler: Any, connection: Any) -> Any:
+        return compiler.compile(value) if hasattr(value, "as_sql") else ("%s", (value,))
 
 
 class EncryptedJSONField(EncryptedField, JSONField):

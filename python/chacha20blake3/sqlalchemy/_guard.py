@@ -16,7 +16,7 @@ from sqlalchemy.sql.dml import ValuesBase
 from sqlalchemy.sql.functions import count
 
 from ._search import Candidates, Search
-from ._type import NULL_TESTS, check_column, encryption_of
+from ._type import NULL_TESTS, TABLE_NAMES, check_column, encryption_of
 
 # These name or pass on a column, and compute nothing. `type_coerce` is the way to see its tokens.
 HARMLESS = (
@@ -49,6 +49,13 @@ def check_execution(
             _check_node(node)
         _check_parameters(compiled.bind_names)
     _checked.add(compiled)
+
+
+def hide_plain_parameters(context: Any) -> None:
+    """An error from before the parameters were converted would quote them as they were given."""
+    error = context.sqlalchemy_exception
+    if error is not None and context.execution_context is None:
+        error.hide_parameters |= any(name in (error.statement or "") for name in TABLE_NAMES.copy())
 
 
 def _nodes(roots: Iterable[Any]) -> Iterator[Any]:
@@ -84,7 +91,11 @@ def _check_node(node: Any) -> None:
         for column, value, takes_type in _assignments(node):
             _check_assignment(column, value, takes_type)
     elif isinstance(node, (sa.Select, sa.CompoundSelect)):
-        _refuse_encrypted(_orderings(node), "ORDER BY")
+        _refuse_encrypted(_terms(node, node._order_by_clauses), "ORDER BY")
+        for compared in _comparisons(node):
+            _check_equality(list(compared))
+        if isinstance(node, sa.CompoundSelect):
+            _check_combination(node)
     elif isinstance(node, sa.ColumnElement) and not _is_harmless(node):
         _refuse_encrypted(node.get_children(), "this SQL expression")
 
@@ -97,13 +108,53 @@ def _conditions(node: Any) -> Iterable[Any]:
     return [node.onclause] if isinstance(node, sa.Join) else []
 
 
-def _orderings(select: Any) -> Iterator[Any]:
-    for clause in select._order_by_clauses:
-        term = clause.element if isinstance(clause, sa.UnaryExpression) else clause
-        if isinstance(term, elements._textual_label_reference):
+def _terms(select: Any, clauses: Iterable[Any]) -> Iterator[Any]:
+    """The expressions that a clause of `select` lists or names."""
+    for term in clauses:
+        if isinstance(term, elements.ClauseList):
+            yield from _terms(select, term.clauses)
+        elif isinstance(term, (sa.UnaryExpression, elements._label_reference)):
+            yield from _terms(select, [term.element])
+        elif isinstance(term, elements._textual_label_reference):
             yield _column_named(term.element, select)
         else:
-            yield term.element if isinstance(term, elements._label_reference) else term
+            yield term
+
+
+def _comparisons(select: Any) -> Iterator[Iterable[Any]]:
+    """Each list of expressions by which the database would decide that two rows are equal."""
+    yield _terms(select, select._group_by_clauses)
+    if isinstance(select, sa.CompoundSelect):
+        if select.keyword.value != "UNION ALL":
+            yield from (each.selected_columns for each in _selects(select))
+    else:
+        # From SQLAlchemy 2.1, DISTINCT ON can also be a clause of its own.
+        owners = select, getattr(select, "_pre_columns_clause", None)
+        terms = [term for each in owners for term in getattr(each, "_distinct_on", ())]
+        if terms or select._distinct:
+            yield _terms(select, terms) if terms else select.selected_columns
+
+
+def _check_equality(compared: list[Any]) -> None:
+    """Equal values have unequal tokens, which is harmless only if a key tells the rows apart."""
+    known = {base for each in compared for base in getattr(each, "base_columns", ())}
+    for term in filter(encryption_of, compared):
+        for base in term.base_columns:
+            # The value of a subquery has no table, so any key will do.
+            table = getattr(base, "table", None)
+            key = {x for x in known if x.primary_key} if table is None else set(table.primary_key)
+            if not (key and key <= known):
+                raise InvalidRequestError(
+                    f"{term} is encrypted, so the database cannot tell which of its values are "
+                    "equal: load the rows, or add its table's primary key"
+                )
+
+
+def _check_combination(select: Any) -> None:
+    """The first SELECT decides which columns are opened."""
+    for first, *others in zip(*(each.selected_columns for each in _selects(select)), strict=False):
+        if not encryption_of(first):
+            _refuse_encrypted(others, "a combination with a plain column")
 
 
 def _column_named(name: str, select: Any) -> Any:

@@ -21,6 +21,9 @@ NULL_TESTS = (operators.is_, operators.is_not)
 EQUALITIES = (operators.eq, operators.ne)
 MEMBERSHIPS = (operators.in_op, operators.not_in_op)
 
+# The names of the tables that have an encrypted column.
+TABLE_NAMES: set[str] = set()
+
 
 class Comparator(sa.TypeDecorator.Comparator[Any]):
     def operate(self, op: Any, *others: Any, **options: Any) -> Any:
@@ -192,6 +195,7 @@ def check_column(column: sa.Column[Any]) -> None:
     encryption = encryption_of(column)
     if not encryption:
         return
+    TABLE_NAMES.add(column.table.name)
     name = f"{column.table.name}.{column.name}"
     if column.primary_key or column.foreign_keys:
         raise ArgumentError(f"{name} is encrypted, so it cannot be a primary or a foreign key")

@@ -126,12 +126,21 @@ def test_the_admin_adds_shows_and_searches(db):
 
     for email in "ann@x.org", "bob@x.org":
         assert site.add_view(request("post", email=email, chart="[7]")).status_code == 302
-    page = site.changelist_view(request("get", q="ann@x.org", o="2")).rendered_content
+    page = site.changelist_view(request("get", q="ann@x.org", o="1")).rendered_content
     assert 'field-email">ann@x.org<' in page
     assert 'field-chart">[7]<' in page
     assert "bob@x.org" not in page
     pk = str(Patient.objects.get(email="bob@x.org").pk)
     assert "bob@x.org</textarea>" in site.change_view(request("get"), pk).rendered_content
+
+
+def test_an_admin_page_that_offers_to_sort_by_tokens_is_reported():
+    site = admin.AdminSite(name="other")
+    site.register(Patient, list_display=["id", "email"])
+    email = Patient._meta.get_field("email")
+    assert [message.id for message in email.check()] == ["chacha20blake3.W001"]
+    site.get_model_admin(Patient).sortable_by = ["id"]
+    assert email.check() == []
 
 
 @pytest.mark.parametrize("kind", ["json", "xml"])

@@ -116,6 +116,31 @@ def test_other_ways_to_read(session):
     assert users.c.notes in [users.c.id, users.c.notes]
 
 
+def test_rows_that_a_key_tells_apart_can_be_grouped(session):
+    other = aliased(User)
+    code = select(Visit.code).where(Visit.user_id == User.id).limit(1).scalar_subquery()
+    for query in [
+        session.query(User).outerjoin(Visit).distinct(),
+        session.query(User, code).distinct(),
+        session.query(other.id, other.email.label("e")).distinct(),
+        session.query(User).options(joinedload(User.visits)).distinct().limit(5),
+        session.query(User, func.count(Visit.day)).outerjoin(Visit).group_by(User),
+        session.query(User).union(session.query(User)).distinct(),
+        session.query(User.email).union_all(session.query(User.email).filter_by(name="eve")),
+    ]:
+        assert len(query.all()) == query.count() == 3
+
+
+def test_an_error_quotes_no_plain_parameter(session):
+    session.add(User(email="secret", notes=7))
+    with pytest.raises(sa.exc.StatementError, match="takes str") as caught:
+        session.flush()
+    assert "secret" not in str(caught.value)
+    session.rollback()
+    with pytest.raises(sa.exc.StatementError, match="'shown'"):
+        session.execute(sa.text("SELECT :a, :b"), {"a": "shown"})
+
+
 def test_a_cached_statement_follows_the_keys(session):
     by_value, by_name = (names.where(User.email == each) for each in ("a", bindparam("e")))
     for keys, expected in (OLD, ["ann"]), (NEW, []), (BOTH, ["ann"]):
@@ -204,8 +229,19 @@ def test_what_cannot_work_on_tokens_raises(session):
         lambda: select(User).order_by(sa.desc(User.email)),
         lambda: select(User).order_by("phone"),
         lambda: select(User).order_by(sa.desc("phone")),
+        lambda: select(User).order_by(sa.nulls_last(sa.desc("phone"))),
         lambda: select(User).order_by(User.phone.label("p")),
         lambda: sa.delete(User).where(func.lower(User.email) != "a"),
+        lambda: select(User.email).distinct(),
+        lambda: select(User.id, Visit.code).join(Visit).distinct(),
+        lambda: select(func.count()).select_from(
+            select(User.phone.label("p")).distinct().subquery()
+        ),
+        lambda: select(func.count()).select_from(User).group_by(User.email),
+        lambda: select(User.phone.label("p"), func.count()).group_by("p"),
+        lambda: sa.union(select(User.email), select(User.email)),
+        lambda: sa.union_all(select(User.name), select(User.email)),
+        lambda: sa.intersect(select(User.name), select(User.email)),
     ]:
         with pytest.raises(InvalidRequestError, match=r"is encrypted|cannot be searched"):
             session.execute(build(), {"x": "a"} if "x" in build.__code__.co_consts else None)
