@@ -122,7 +122,7 @@ def in_age_format(ccb3: str, age_directory: str) -> None:
 
     for table, suffix, size, key, options, rounds in (
         ("A 1 KiB age file for a post-quantum recipient", "", 1024, "pq", [], 101),
-        ("Large age files in tmpfs", ", 1 GiB", GIB, "x25519", [], 5),
+        ("Large age files in tmpfs", ", 1 GiB", GIB, "x25519", [], 7),
         ("Large age files in tmpfs", ", 256 MiB with armor", GIB // 4, "x25519", ["-a"], 3),
     ):
         write_plain(size)
@@ -142,11 +142,10 @@ def in_age_format(ccb3: str, age_directory: str) -> None:
                 peaks = f"{encrypt_peak[name]} to encrypt and {decrypt_peak[name]} to decrypt"
                 emit(table=table, note=f"{name}: the peak memory is {peaks}.")
         for verb, commands in ("encrypt", encrypt), ("decrypt", decrypt):
+            times = race(commands, rounds)
             if size == 1024:
-                emit(table=table, row=verb, seconds=race(commands, rounds))
+                emit(table=table, row=verb, seconds=times)
             else:
-                copy = {"cp": ["cp", "--reflink=never", "plain", "out"]}
-                times = race(commands | copy, rounds)
                 emit(table=table, row=verb + suffix, bytes=size, seconds=times)
 
 
