@@ -93,6 +93,8 @@ def writer_timer(length)
   Harness.timer { encrypting(File::NULL) { |writer| copy("plain", length) { writer.write(_1) } } }
 end
 
+def reader_timer = Harness.timer { File.open("sealed", "rb") { |io| decrypting(io) { read_pieces(_1) } } }
+
 # Clearing each result spares the garbage collector, as a Writer does for a File.
 def through(machine, path)
   copy(path, PIECE.bytesize) { machine.update(_1).clear }
@@ -106,8 +108,7 @@ def streams
   record_stream("Encryptor", writer_timer(PIECE.bytesize)) do
     through(ChaCha20Blake3::Encryptor.new(key: KEY), "plain")
   end
-  reader = Harness.timer { File.open("sealed", "rb") { |file| decrypting(file) { read_pieces(_1) } } }
-  record_stream("Decryptor", reader) { through(ChaCha20Blake3::Decryptor.new(key: KEY), "sealed") }
+  record_stream("Decryptor", reader_timer) { through(ChaCha20Blake3::Decryptor.new(key: KEY), "sealed") }
 end
 
 def ranges

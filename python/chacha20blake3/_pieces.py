@@ -38,9 +38,8 @@ class Encryptor:
         """Return the next bytes of the file, which are none until a chunk is full."""
         if self._native.try_write(data):
             return b""
-        # The view keeps the buffer from being resized between steps.
-        with memoryview(data) as view, self._native:  # type: ignore[arg-type]
-            return joined(self._pieces(data, view.nbytes))
+        with self._native:
+            return self._native.update(data)
 
     def finish(self) -> bytes:
         """Return the rest of the file."""
@@ -51,12 +50,6 @@ class Encryptor:
     def size_for(self, size: int, /) -> int:
         """Return the length of the whole file for a plaintext of `size` bytes."""
         return self._native.size_for(size)
-
-    def _pieces(self, data: "_Buffer", size: int) -> Iterator[bytes]:
-        done = 0
-        while done < size:
-            done = self._native.write(data, done)
-            yield self._native.take(-1)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Encryptor cannot be pickled or copied; pass its key instead")
@@ -88,12 +81,12 @@ class Decryptor:
             if not view.c_contiguous:
                 raise ValueError("the buffer must be C-contiguous; copy it first")
             with self._native:
-                return joined(self._pieces(data))
+                return _joined(self._pieces(data))
 
     def finish(self) -> bytes:
         """Return the rest of the plaintext, or raise DecryptionError if the file is cut short."""
         with self._native:
-            rest = joined(iter(self._next_at_end, b""))
+            rest = _joined(iter(self._next_at_end, b""))
         self._native.close()
         return rest
 
@@ -112,7 +105,7 @@ class Decryptor:
         raise TypeError("Decryptor cannot be pickled or copied; pass its key instead")
 
 
-def joined(pieces: Iterable[bytes]) -> bytes:
+def _joined(pieces: Iterable[bytes]) -> bytes:
     """Like `b"".join`, but it never holds the pieces and the result together."""
     first, whole = b"", None
     for piece in pieces:

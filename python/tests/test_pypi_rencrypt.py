@@ -6,8 +6,10 @@ import pypi_rencrypt
 from rencrypt import Cipher, REncrypt
 from support import SIZES, noise
 
+ONLY_OURS = {Cipher.ChaCha20Blake3, Cipher.AEGIS256X4, Cipher.AEGIS128X4, Cipher.AEGIS256}
 
-@pytest.mark.parametrize("kind", [kind for kind in Cipher if kind is not Cipher.ChaCha20Blake3])
+
+@pytest.mark.parametrize("kind", [kind for kind in Cipher if kind not in ONLY_OURS])
 def test_each_opens_the_others_blocks(kind):
     key = kind.generate_key()
     ours, theirs = REncrypt(kind, key), pypi_rencrypt.cipher(kind.value, key)

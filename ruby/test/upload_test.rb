@@ -58,7 +58,7 @@ class UploadTest < FileTestCase
   end
 
   def test_net_http_sends_one_of_unknown_size_in_chunks
-    upload = ChaCha20Blake3.encrypting(trickle(bytes(CHUNK), "end"), key:)
+    upload = ChaCha20Blake3.encrypting(trickle(bytes(CHUNK), "", "end"), key:)
     assert_nil upload.size
     received = receive do |url|
       request = Net::HTTP::Put.new(url, "Transfer-Encoding" => "chunked", "Content-Type" => "a/b")

@@ -3,8 +3,9 @@
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
-/// More stack than any call into the core takes, with room for a signal handler.
-pub const STACK_NEEDED: usize = 64 << 10;
+/// More stack than any call into the core takes, with room for a signal handler. A post-quantum
+/// key takes the most.
+pub const STACK_NEEDED: usize = 112 << 10;
 
 /// Overflows the stack now, if a call into the core could do so later.
 ///

@@ -85,6 +85,26 @@ fn a_reader_gives_the_same_bytes_however_it_is_fed_and_moved() {
 }
 
 #[test]
+fn a_producer_knows_how_much_each_update_gives() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for armor in [false, true] {
+        let lock = Lock::new().key(KEY).chunk_size(4096).armor(armor);
+        let (mut producer, mut file) = (Producer::new(&lock, None).unwrap(), Vec::new());
+        let mut total = 0;
+        for _ in 0..300 {
+            let text = vec![1; rng.choice([0, 1, 4095, 4096, 4097, 20_000]).unwrap()];
+            let mut out = vec![0; producer.update_len(text.len())];
+            producer.update_into((&text).into(), (&mut out).into()).unwrap();
+            file.extend(out);
+            total += text.len() as u64;
+        }
+        producer.feed(b"".into()).unwrap();
+        file.extend(producer.output());
+        assert_eq!(file.len() as u64, producer.layout().size_for(total).unwrap());
+    }
+}
+
+#[test]
 fn a_separator_is_found_across_pieces() {
     let rng = &mut fastrand::Rng::with_seed(1);
     let mut word = |lens| -> Vec<u8> { (0..rng.usize(lens)).map(|_| rng.u8(..2)).collect() };

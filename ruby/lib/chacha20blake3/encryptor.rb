@@ -20,14 +20,7 @@ module ChaCha20Blake3
     # @return [String] the next bytes of the file, which are none until a chunk is full
     # @raise [IOError] after {#finish}, or if an earlier call failed
     # @raise [RuntimeError] if the Encryptor was inherited through a fork
-    def update(data)
-      return String.new if @native.try_write(data)
-
-      data = data.to_str
-      # Other threads run between pieces, and must not change what is still to come.
-      data = data.dup if data.bytesize > Native::Writer::MAX_PIECE
-      @turns.call { encrypt(data) }
-    end
+    def update(data) = @native.try_write(data) ? String.new : @turns.call { @native.update(data) }
 
     # @return [String] the rest of the file
     def finish
@@ -43,17 +36,5 @@ module ChaCha20Blake3
 
     # @return [String] a description without any secret
     def inspect = "#<#{self.class}>"
-
-    private
-
-    def encrypt(data)
-      out = String.new
-      done = 0
-      until done == data.bytesize
-        done = @native.write(data, done)
-        @native.take(out, nil)
-      end
-      out
-    end
   end
 end

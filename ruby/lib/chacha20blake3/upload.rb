@@ -105,7 +105,9 @@ module ChaCha20Blake3
     end
 
     def next_plaintext
-      @inlet.read(Job::PIECE) || @file&.close || ""
+      # Only nil is the end. A source that inflates may give an empty String on the way.
+      nil while (piece = @inlet.read(Job::PIECE)) == ""
+      piece || @file&.close || ""
     rescue EOFError, StopIteration => e
       # Whoever reads us would take these for our own end.
       raise IOError, "the source raised #{e.class}: #{e.message}"

@@ -3,14 +3,14 @@
 use std::{io, mem};
 
 use chacha20blake3::file::{Encryptor, Layout, Lock, WriterState};
-use chacha20blake3::{Result, Source};
+use chacha20blake3::{Result, Room, Source};
 
-use super::writer::piece_at;
+use super::writer::{MAX_PIECE, piece_at};
 
 /// Encrypts what it is given, and keeps the ciphertext until all of it has been taken.
 ///
-/// It is the native half of a language's `Encryptor`, which uses [`write`](Self::write), and of its
-/// `Upload`, which uses [`feed`](Self::feed). Either takes all of the output before it gives more.
+/// It is the native half of a language's `Encryptor`, which uses [`update_into`](Self::update_into),
+/// and of its `Upload`, which takes all of the output before it [`feed`](Self::feed)s more.
 pub struct Producer {
     encryptor: Encryptor,
     /// How much of the encryptor's output has been taken.
@@ -56,10 +56,22 @@ impl Producer {
         self.encryptor.update(plaintext).map(|()| true)
     }
 
-    /// Encrypts the piece of `plaintext` from `offset` on, and returns the offset after it.
-    pub fn write(&mut self, plaintext: Source<'_>, offset: usize) -> Result<usize> {
-        let piece = piece_at(plaintext, offset);
-        self.encryptor.update(piece).map(|()| offset + piece.len())
+    /// The length of the ciphertext that `len` more bytes of plaintext give.
+    pub fn update_len(&self, len: usize) -> usize {
+        let (layout, position) = (self.layout(), self.encryptor.position());
+        (layout.made_after(position + len as u64) - layout.made_after(position)) as usize
+    }
+
+    /// Encrypts all of `plaintext`, and fills `out`, whose length is [`update_len`](Self::update_len).
+    pub fn update_into(&mut self, plaintext: Source<'_>, mut out: Room<'_>) -> Result<()> {
+        out.prepare();
+        for offset in (0..plaintext.len()).step_by(MAX_PIECE) {
+            self.encryptor.update(piece_at(plaintext, offset))?;
+            out.push(self.encryptor.output());
+            self.encryptor.delivered();
+        }
+        assert!(out.is_empty(), "no unwritten byte may be shown");
+        Ok(())
     }
 
     /// Encrypts what a source gave. Nothing means that it has ended, which makes the last chunk,

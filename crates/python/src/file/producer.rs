@@ -2,13 +2,14 @@
 
 use bridge::file;
 use chacha20blake3::file::Layout;
+use chacha20blake3::{Algorithm, Room};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::exclusive::Exclusive;
 use crate::call;
 use crate::convert::Int;
-use crate::interpreter::{Input, Output, copy_to_bytes};
+use crate::interpreter::{Input, Output, copy_to_bytes, new_bytes_with};
 use crate::secrets::Lock;
 
 /// Encrypts, and keeps the ciphertext until it is taken. A `with` block is one call of several steps.
@@ -53,13 +54,17 @@ impl Producer {
         self.state.leave(py, end)
     }
 
-    /// Encrypt a piece of `data` from `offset` on, and return the offset after it.
-    fn write(&self, py: Python<'_>, data: Input<'_>, offset: usize) -> PyResult<usize> {
+    /// Encrypt `data`, and return the ciphertext that it completes.
+    fn update<'py>(&self, py: Python<'py>, data: Input<'_>) -> PyResult<Bound<'py, PyBytes>> {
         let data = data.source();
-        self.state.with(py, |state| call::slow(py, || state.write(data, offset)))
+        self.state.with(py, |state| {
+            let len = state.update_len(data.len());
+            let fill = |out: Room<'_>| state.update_into(data, out);
+            Ok(new_bytes_with(py, Algorithm::default(), len, b"", fill)?.0)
+        })
     }
 
-    /// Encrypt all of `data`. Nothing means the end.
+    /// Encrypt `data`, for `take`. Nothing means the end.
     fn feed(&self, py: Python<'_>, data: Input<'_>) -> PyResult<()> {
         let data = data.source();
         self.state.with(py, |state| call::run(py, data.len(), || state.feed(data)))

@@ -1,6 +1,7 @@
 //! `ChaCha20Blake3::Native::Producer`, under an `Encryptor` or an `Upload`.
 
 use bridge::file::{self, MAX_PIECE};
+use chacha20blake3::Algorithm;
 use chacha20blake3::file::{Layout, Lock};
 use magnus::prelude::*;
 use magnus::{
@@ -35,7 +36,7 @@ pub(super) fn init(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     class.define_method("begin_call", method!(begin_call, 0))?;
     class.define_method("end_call", method!(end_call, 0))?;
     class.define_method("fail_call", method!(fail_call, 0))?;
-    class.define_method("write", method!(write, 2))?;
+    class.define_method("update", method!(update, 1))?;
     class.define_method("feed", method!(feed, 1))?;
     class.define_method("hungry?", method!(is_hungry, 0))?;
     class.define_method("take", method!(take, 2))?;
@@ -95,10 +96,16 @@ fn fail_call(this: This) {
     });
 }
 
-/// Encrypts a piece of `data`, with the GVL held, and returns the offset after it.
-fn write(ruby: &Ruby, this: This, data: RString, offset: usize) -> Result<usize, Error> {
+/// Returns the ciphertext that `data` completes.
+fn update(ruby: &Ruby, this: This, data: RString) -> Result<RString, Error> {
     bridge::reserve_stack();
-    this.state.with(ruby, |state| vm::peek(ruby, data, |data| state.write(data.into(), offset)))
+    this.state.with(ruby, |state| {
+        let len = state.update_len(vm::len(data));
+        let written = vm::write(ruby, Algorithm::default(), [data], len, |[data], out| {
+            state.update_into(data.into(), out)
+        });
+        Ok(written?.0)
+    })
 }
 
 fn feed(ruby: &Ruby, this: This, data: RString) -> Result<(), Error> {
