@@ -3,6 +3,7 @@
 It shares no code with the product, so it shows that those documents are enough.
 """
 
+import hashlib
 import hmac
 import struct
 import unicodedata
@@ -12,13 +13,14 @@ from aeg import aegis128x4, aegis256, aegis256x4
 from argon2.low_level import Type, hash_secret_raw
 from blake3 import blake3
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.mlkem import MLKEM768PrivateKey
 from cryptography.hazmat.primitives.ciphers import Cipher, aead, algorithms
 from nacl import bindings as sodium
 from nacl.exceptions import CryptoError
 
 MAGIC = bytes.fromhex("89434342330d0a1a")
 PREAMBLE_SIZE = 43
-PARAMETER_SIZES = {1: 0, 2: 22, 3: 32}
+PARAMETER_SIZES = {1: 0, 2: 22, 3: 32, 4: 1122}
 BECH32_ALPHABET = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
 BECH32_GENERATOR = (0x3B6A57B2, 0x26508E6D, 0x1EA119FA, 0x3D4233DD, 0x2A1462B3)
 
@@ -106,7 +108,13 @@ def parse_slots(data):
     require(1 <= data[PREAMBLE_SIZE] <= 64, "slot count")
     slots, at = [], PREAMBLE_SIZE + 1
     for _ in range(data[PREAMBLE_SIZE]):
-        require(at < len(data) and data[at] in PARAMETER_SIZES, "slot kind")
+        require(at + 3 <= len(data) and data[at] != 0, "slot kind")
+        length = int.from_bytes(data[at + 1 : at + 3], "big")
+        require(data[at] != 4 or length == 1208, "slot length")
+        if data[at] > 4:
+            at += 3 + length
+            require(length <= 16384 and at + 32 <= len(data), "slot length")
+            continue
         sealed_at = at + 1 + PARAMETER_SIZES[data[at]]
         kind, parameters, at = data[at], data[at + 1 : sealed_at], sealed_at + 88
         require(at + 32 <= len(data), "short header")
@@ -121,6 +129,16 @@ def parse_slots(data):
     return slots, at
 
 
+def x_wing(seed, ciphertext):
+    """Return the secret that `ciphertext` shares with this identity, and its public key."""
+    expanded = hashlib.shake_256(seed).digest(96)
+    lattice, scalar = MLKEM768PrivateKey.from_seed_bytes(expanded[:64]), expanded[64:]
+    ephemeral, point = ciphertext[-32:], sodium.crypto_scalarmult_base(scalar)
+    halves = lattice.decapsulate(ciphertext[:-32]) + sodium.crypto_scalarmult(scalar, ephemeral)
+    shared = hashlib.sha3_256(halves + ephemeral + point + rb"\.//^" + b"\\").digest()
+    return shared, lattice.public_key().public_bytes_raw() + point
+
+
 def wrapping_key(kind, parameters, secret):
     if kind == 1:
         return derive("key slot", secret)
@@ -129,6 +147,9 @@ def wrapping_key(kind, parameters, secret):
         text = unicodedata.normalize("NFC", secret).encode()
         hashed = hash_secret_raw(text, parameters[:16], passes, memory, lanes, 32, Type.ID, 0x13)
         return derive("passphrase slot", hashed)
+    if kind == 4:
+        shared, recipient = x_wing(secret, parameters[2:])
+        return derive("post-quantum slot", shared + parameters[2:] + recipient)
     # libsodium raises a CryptoError for an all-zero shared secret.
     shared = sodium.crypto_scalarmult(secret, parameters)
     return derive("recipient slot", shared + parameters + sodium.crypto_scalarmult_base(secret))
@@ -145,7 +166,7 @@ def open_slots(preamble, slots, secrets):
     raise RefusedError("no slot opens")
 
 
-def read(data, *, key=None, passphrase=None, identity=None, aad=b""):
+def read(data, *, key=None, passphrase=None, identity=None, pq_identity=None, aad=b""):
     """Return the whole plaintext of the encrypted file `data`, or raise RefusedError."""
     require(len(data) > PREAMBLE_SIZE and data[:9] == MAGIC + b"\x01", "magic or version")
     require(data[9] in ALGORITHMS and 12 <= data[10] <= 20, "algorithm or chunk size")
@@ -153,7 +174,8 @@ def read(data, *, key=None, passphrase=None, identity=None, aad=b""):
     slots, mac_at = parse_slots(data)
     header, mac, body = data[:mac_at], data[mac_at : mac_at + 32], data[mac_at + 32 :]
 
-    file_key = open_slots(data[:PREAMBLE_SIZE], slots, {1: key, 2: passphrase, 3: identity})
+    secrets = {1: key, 2: passphrase, 3: identity, 4: pq_identity}
+    file_key = open_slots(data[:PREAMBLE_SIZE], slots, secrets)
     covered = struct.pack(">Q", len(header)) + header + struct.pack(">Q", len(aad)) + aad
     require(
         hmac.compare_digest(blake3(covered, key=derive("header mac", file_key)).digest(), mac),

@@ -9,12 +9,15 @@ SAMPLES = ROOT / "crates/core/tests/samples/v1"
 FILES = sorted(SAMPLES.glob("*.ccb3"))
 KEY = parse_key_file((SAMPLES / "key.txt").read_text("utf-8"), "ccb3-key1")
 IDENTITY = parse_key_file((SAMPLES / "identity.txt").read_text("utf-8"), "ccb3-identity1")
+PQ = parse_key_file((SAMPLES / "identity-pq.txt").read_text("utf-8"), "ccb3-identity-pq1")
 PLAINTEXT = bytes(i % 251 for i in range(4200))
 
 every_sample = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 
 
 def read_as(path, data):
+    if path.stem == "post-quantum":
+        return read(data, pq_identity=PQ)
     return read(data, key=KEY, aad=b"pinned" if path.stem == "every-slot" else b"")
 
 
