@@ -30,7 +30,7 @@ develop:
 
 # The installs come last: they build copies of the checkout, after which cargo builds it again.
 test: test-version test-rust test-cli test-no-std test-neon test-ruby test-zmq test-python \
-	test-interop test-python-install test-install
+	test-columns test-rails test-interop test-python-install test-install
 
 # One test at a time: calls that overlap divide the threads, and a call left with one is not split.
 test-rust:
@@ -107,5 +107,7 @@ clippy:
 	cargo clippy $(CORE) --no-default-features -- -D warnings
 
 include bench/bench.mk
+include python/columns.mk
+include ruby/rails.mk
 include release/dist.mk
 include assure/assure.mk

@@ -73,5 +73,9 @@ pub mod internal {
     pub use crate::runtime::vec::{Joined, with_capacity};
 }
 
+#[cfg(all(doctest, feature = "file"))]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;
+
 /// This library's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
