@@ -5,7 +5,8 @@
 # OLD_GEM=/path/to/lib adds an earlier chacha20blake3 gem, built for Ruby 4.0, to that Ruby's tables.
 # OLD_ZMQ=/load:/path adds omq-blake3zmq 0.3.0, if Ruby 4.0 can load omq.
 # AGE=/directory names another build of age and age-keygen.
-BENCHMARKS := $(addprefix bench-,ruby-sealing python-sealing rust ruby no-aes batches seal \
+BENCHMARKS := $(addprefix bench-,rails python-columns tokens \
+	ruby-sealing python-sealing rust ruby no-aes batches seal \
 	ruby-algorithms python hashes files files-age files-tree ruby-files python-files zmq zmq-ruby4 ruby-sweep \
 	python-sweep files-sweep load)
 .PHONY: bench $(BENCHMARKS) bench-publish bench-files-scaling compile-ruby4 bench-programs
