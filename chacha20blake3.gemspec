@@ -21,6 +21,6 @@ Gem::Specification.new do |spec|
   spec.files = Dir.glob(<<~GLOBS.split, base: __dir__)
     Cargo.{toml,lock} {crates,bench}/*/Cargo.toml {crates,bench}/*/**/*.rs crates/ruby/extconf.rb
     ruby/lib/**/*.rb ruby/sig/*.{rbs,yaml}
-    README.md CHANGELOG.md LICENSE docs/*.md
+    README.md CHANGELOG.md LICENSE docs/*/*.md
   GLOBS
 end

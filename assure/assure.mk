@@ -1,4 +1,4 @@
-# The evidence for docs/security.md. Included by the Makefile.
+# The checks of docs/internals/checks.md. Included by the Makefile.
 .PHONY: assure assure-quick assure-constant-time assure-timing assure-wiping assure-guard-pages \
 	assure-fuzz assure-handshake assure-mutants assure-deny assure-bindings assure-platforms \
 	assure-ownership

@@ -1,4 +1,4 @@
-# `make bench` runs every benchmark and rewrites the results in docs/performance.md. Each bench-*
+# `make bench` runs every benchmark and rewrites the results in docs/reference/performance.md. Each bench-*
 # target runs one, prints its tables, and leaves its records in $(RESULTS) as JSON lines.
 # `make bench-publish` rewrites the page from the records that are there.
 #

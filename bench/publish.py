@@ -1,4 +1,4 @@
-"""Fills in the results in docs/performance.md, and draws its charts, from one run's records.
+"""Fills in the results in docs/reference/performance.md, and draws its charts, from one run's records.
 
 python bench/publish.py RECORDS.jsonl...
 
@@ -22,7 +22,7 @@ from pathlib import Path
 from charts import draw
 from report import bullets, markdown, parse
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+DOCS = Path(__file__).resolve().parent.parent / "docs/reference"
 BLOCK = re.compile(
     r"(?P<start><!-- (?:conditions|results (?P<name>[\w-]+): (?P<title>[^\n]+)) -->\n)"
     r"[^<]*<!-- end -->"

@@ -1,4 +1,4 @@
-# The packages of docs/releasing.md, in $(PKG). Included by the Makefile.
+# The packages of docs/internals/releasing.md, in $(PKG). Included by the Makefile.
 .PHONY: dist dist-source dist-gem dist-wheel dist-cli test-dist test-version
 
 # A gem can declare only a range of Rubies, so this list may have no gap.
@@ -39,7 +39,7 @@ dist-wheel: | $(PKG)
 dist-cli: | $(PKG)
 	cargo build --release --locked -p ccb3
 	tar -czf "$(PKG)/ccb3-$(VERSION)-$$(rustc --print host-tuple).tar.gz" \
-		LICENSE -C docs cli.md -C "$(CARGO_TARGET_DIR)/release" ccb3
+		LICENSE -C docs/reference cli.md -C "$(CARGO_TARGET_DIR)/release" ccb3
 
 test-dist: dist
 	$(PYTEST_PACKAGES) release

@@ -31,7 +31,7 @@ class VersionTest < Minitest::Test
   end
 
   def test_the_install_commands
-    pages = Dir["README.md", "docs/*.md"].map { read(_1) }
+    pages = Dir["README.md", "docs/*/*.md"].map { read(_1) }
     assert_equal [VERSION], pages.join.scan(/(?:chacha20blake3|omq-blake3zmq)-([\d.]+)\.gem/).flatten.uniq
   end
 

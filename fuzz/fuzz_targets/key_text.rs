@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-/// The keys in a file, as docs/file-format.md describes it, or none if any line is bad.
+/// The keys in a file, as docs/reference/file-format.md describes it, or none if any line is bad.
 fn expected(file: &[u8], prefix: &str, lens: &[usize]) -> Vec<Vec<u8>> {
     let decode = |line: &str| {
         let line = line.to_ascii_lowercase();

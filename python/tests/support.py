@@ -63,9 +63,14 @@ def run_example(name, *arguments):
     )
 
 
-def check_examples(page, **names):
-    """Runs a page's examples, which can use `names`, and returns what they define."""
-    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+def check_examples(page, *, pandas=False, **names):
+    """Runs a page's examples, which can use `names`, and returns what they define.
+
+    One after the line `<!-- needs: pandas -->` runs only if the caller says that it has pandas.
+    """
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    found = re.findall(r"(<!-- needs: pandas -->\n)?```pycon\n(.*?)```", text, re.S)
+    blocks = [block for needs_pandas, block in found if pandas or not needs_pandas]
     test = doctest.DocTestParser().get_doctest("\n".join(blocks), names, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(test, clear_globs=False)
     assert attempted

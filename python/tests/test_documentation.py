@@ -16,7 +16,9 @@ from chacha20blake3 import DecryptionError, Keyring
 from support import ROOT, check_examples, noise, run_example
 
 
-@pytest.mark.parametrize("page", ["../README.md", "python.md", "python-files.md", "tokens.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "reference/python.md", "reference/python-files.md", "guides/tokens.md"]
+)
 def test_the_manual(page, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", os.environ.copy())

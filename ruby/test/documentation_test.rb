@@ -7,12 +7,24 @@ class DocumentationTest < TestCase
   include PageHelper
 
   def test_the_examples_in_the_pages
-    pages = Dir.glob("{README.md,docs/*.md}", base: ROOT).to_h { [_1, program(File.join(ROOT, _1))] }
-    pages.delete("docs/rails.md") # It needs Active Record, so rails/guide_test.rb runs it.
-    pages.delete("docs/ruby-streams.md") # It needs a server, so upload_test.rb runs it.
+    pages = Dir.glob("{README.md,docs/*/*.md}", base: ROOT).to_h { [_1, program(File.join(ROOT, _1))] }
+    pages.delete("docs/guides/rails.md") # It needs Active Record, so rails/guide_test.rb runs it.
+    pages.delete("docs/guides/ruby-streams.md") # It needs a server, so upload_test.rb runs it.
     pages.select! { |_, program| program.match?(/\S/) }
-    assert_empty %w[README.md docs/ruby.md docs/ruby-files.md] - pages.keys, "pages without examples"
+    expected = %w[README.md docs/reference/ruby.md docs/reference/ruby-files.md docs/guides/tokens.md]
+    assert_empty expected - pages.keys, "pages without examples"
     pages.each { |page, program| run_program(page, program) }
+  end
+
+  def test_every_link_leads_to_a_file_and_a_heading
+    links = Dir.glob(File.join(ROOT, "{*.md,docs/*/*.md}")).flat_map do |page|
+      File.read(page, encoding: "UTF-8").scan(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/).map { [page, *_1] }
+    end
+    refute_empty links
+    assert_empty(links.reject do |page, path, anchor|
+      target = path.empty? ? page : File.expand_path(path, File.dirname(page))
+      File.exist?(target) && (anchor.nil? || anchors(target).include?(anchor))
+    end)
   end
 
   def test_the_demo
@@ -36,5 +48,12 @@ class DocumentationTest < TestCase
 
   def test_the_csv_export
     assert_equal "10000 orders, 50005000 cents\n", run_ruby(File.join(ROOT, "examples/csv_export.rb"))
+  end
+
+  private
+
+  def anchors(page)
+    headings = File.read(page, encoding: "UTF-8").scan(/^#+ (.*)/).flatten
+    headings.map { _1.downcase.gsub(/[^\w -]/, "").tr(" ", "-") }
   end
 end

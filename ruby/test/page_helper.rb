@@ -7,7 +7,8 @@ require "tmpdir"
 #   expression # => value
 #   expression # raises ErrorClass
 #
-# A block that starts with `gem` belongs in a Gemfile, and is left to the packaging test.
+# A block that starts with `gem` belongs in a Gemfile, and is left to the packaging test. One after the line
+# `<!-- needs: rails -->` runs only if the caller says that it has Rails.
 module PageHelper
   CHECKS = <<~'RUBY'
     def documented(actual, expected)
@@ -26,8 +27,9 @@ module PageHelper
   private
 
   # The page with all but its Ruby blanked out, so that a failure gives the page's line number.
-  def program(path)
+  def program(path, rails: false)
     File.read(path, encoding: "UTF-8")
+        .gsub("<!-- needs: rails -->\n```ruby") { rails ? _1 : "\n```" }
         .gsub(/^```ruby\n(?!gem )(.*?)^```$|^.*?$/m) { Regexp.last_match(1)&.prepend("\n") }
         .gsub(/^(.*\S) +# => (.*)$/, 'documented((\1), (\2))')
         .gsub(/^(.*\S) +# raises ([\w:]+).*$/, 'documented_error(\2) { \1 }')

@@ -69,7 +69,7 @@ class UploadTest < FileTestCase
   end
 
   def test_the_manual
-    page = "docs/ruby-streams.md"
+    page = "docs/guides/ruby-streams.md"
     received = receive { run_program(page, program(File.join(ROOT, page)), env: { "UPLOAD_URL" => _1.to_s }) }
     assert_equal "a key", ChaCha20Blake3.inspect_file(StringIO.new(received)).opens_with
   end

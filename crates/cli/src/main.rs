@@ -1,4 +1,4 @@
-//! `ccb3` encrypts files and pipes. `docs/cli.md` is its manual.
+//! `ccb3` encrypts files and pipes. `docs/reference/cli.md` is its manual.
 
 mod args;
 mod commands;

@@ -74,7 +74,7 @@ pub mod internal {
 }
 
 #[cfg(all(doctest, feature = "file"))]
-#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/guides/rust.md")]
 struct Guide;
 
 /// This library's version.

@@ -19,7 +19,7 @@ assert result.attempted and not result.failed
 
 def test_the_sqlalchemy_guide(monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    check_examples("sqlalchemy.md")
+    check_examples("guides/sqlalchemy.md")
 
 
 def test_the_django_guide_in_a_new_project(tmp_path):
@@ -41,7 +41,7 @@ def test_the_django_guide_in_a_new_project(tmp_path):
 
     run(sys.executable, "-m", "django", "startproject", "mysite", ".")
     run(sys.executable, "manage.py", "startapp", "people")
-    guide = (ROOT / "docs/django.md").read_text("utf-8")
+    guide = (ROOT / "docs/guides/django.md").read_text("utf-8")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", guide, re.S):
         if language == "python":
             verb, name = re.match(r"# (Add to |Change in |)(\S+)", code).groups()

@@ -223,7 +223,8 @@ def test_a_dask_cluster_writes_and_reads_a_data_set(client, key, tmp_path):
 
 def test_the_manual(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    check_examples("python-fsspec.md")
+    check_examples("guides/python-fsspec.md")
+    assert "pd" in check_examples("../README.md", pandas=True)
 
 
 def test_the_example():

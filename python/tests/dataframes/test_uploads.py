@@ -53,7 +53,7 @@ def test_the_manual_and_its_range_server(boto, monkeypatch, tmp_path):
     client, _ = boto
     client.create_bucket(Bucket="backups")
     url = client.generate_presigned_url("put_object", {"Bucket": "backups", "Key": "signed"})
-    names = check_examples("python-streams.md", s3=client, url=url)
+    names = check_examples("guides/python-streams.md", s3=client, url=url)
     video = (tmp_path / "video.mp4").read_bytes()
     body = client.get_object(Bucket="backups", Key="signed")["Body"]
     assert ccb3.open(body, key=names["key"]).read() == video

@@ -1,4 +1,4 @@
-"""Tokens and derived keys as docs/tokens.md describes them, on PyPI's `blake3`."""
+"""Tokens and derived keys as docs/guides/tokens.md describes them, on PyPI's `blake3`."""
 
 import base64
 

@@ -14,9 +14,17 @@ class GuideTest < RailsCase
   RUBY
 
   def test_the_examples_in_the_guide
-    examples = program(File.join(ROOT, "docs/rails.md"))
+    examples = program(File.join(ROOT, "docs/guides/rails.md"))
     assert_includes examples, "documented("
-    run_program("docs/rails.md", SECRETS + examples, "-r", File.join(__dir__, "database"))
+    run_program("docs/guides/rails.md", SECRETS + examples, "-r", File.join(__dir__, "database"))
+  end
+
+  def test_the_examples_in_the_readme
+    examples = program(File.join(ROOT, "README.md"), rails: true)
+    assert_includes examples, "encrypts"
+    table = "ActiveRecord::Schema.define { create_table(:users, force: true) { _1.text :email, :ssn } };"
+    drop = "ActiveRecord::Base.lease_connection.drop_table(:users)"
+    run_program("README.md", table + examples + drop, "-r", File.join(__dir__, "database"))
   end
 
   def test_the_signatures_list_exactly_the_public_methods

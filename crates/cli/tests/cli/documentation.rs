@@ -1,4 +1,4 @@
-//! The examples of the README, `docs/cli.md` and `docs/age.md`.
+//! The examples of the README, `docs/reference/cli.md` and `docs/guides/age.md`.
 
 use crate::sandbox::Sandbox;
 
@@ -9,8 +9,8 @@ fn page(name: &str) -> String {
 #[test]
 fn the_examples_print_what_they_show() {
     check_examples(&page("README.md"));
-    check_examples(&page("docs/cli.md"));
-    check_examples(&page("docs/age.md"));
+    check_examples(&page("docs/reference/cli.md"));
+    check_examples(&page("docs/guides/age.md"));
 }
 
 /// In a `console` block, a line that starts with `$ ` is a command, and the rest is what it prints.
@@ -34,6 +34,6 @@ fn every_option_is_in_the_manual() {
     let options = Sandbox::empty()
         .ok("for command in keygen recipient encrypt decrypt verify inspect rekey; do
         ccb3 $command --help; done | grep -oE -- '--[a-z-]+' | grep -vx -- --help");
-    let manual = page("docs/cli.md");
+    let manual = page("docs/reference/cli.md");
     options.lines().for_each(|option| assert!(manual.contains(option), "{option}"));
 }

@@ -1,4 +1,4 @@
-//! Encrypted files of any size, in the format of `docs/file-format.md` or in age's.
+//! Encrypted files of any size, in the format of `docs/reference/file-format.md` or in age's.
 //!
 //! A [`Lock`] says who can open a new file: symmetric keys, a passphrase and public keys, in
 //! any mix. An [`Unlock`] holds the secret to open one with. Readers recognise the [`Format`] and

@@ -79,7 +79,7 @@ fn read(unlock: &Unlock, file: &[u8]) -> (Vec<u8>, Option<Error>) {
     (by_job, job)
 }
 
-/// The file key in the first slot, as `docs/file-format.md` gives it.
+/// The file key in the first slot, as `docs/reference/file-format.md` gives it.
 fn file_key(file: &[u8]) -> Vec<u8> {
     let wrapper = Cipher::new(&derive_key("chacha20blake3 file v1 key slot", KEY, 32).unwrap());
     wrapper.unwrap().open(&file[45..133], &[&file[..43], &[1]].concat()).unwrap()
