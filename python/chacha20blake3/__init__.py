@@ -11,6 +11,7 @@ This code has not been audited, and ChaCha20-BLAKE3 is not a standard.
 from . import hazmat
 from ._files import decrypt_file, encrypt_file, open, rekey_file
 from ._header import inspect_file
+from ._keys import decode_key, derive_key, generate_key, generate_key_and_nonce, load_key
 from ._native import (
     KEY_SIZE,
     NONCE_SIZE,
@@ -24,14 +25,9 @@ from ._native import (
     Keyring,
     Stream,
     backend,
-    decode_key,
-    derive_key,
     encode_key,
-    generate_key,
-    generate_key_and_nonce,
     generate_nonce,
     is_token,
-    load_key,
     load_recipients,
     save_key,
     set_threads,

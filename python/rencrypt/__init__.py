@@ -10,7 +10,7 @@ import operator
 import sys
 from typing import TYPE_CHECKING, Self
 
-from chacha20blake3 import DecryptionError, _jobs, _native
+from chacha20blake3 import DecryptionError, _jobs, _native, generate_key
 
 if TYPE_CHECKING:
     from chacha20blake3._native import _Buffer, _Path, _Readable, _Writable
@@ -36,7 +36,7 @@ class Cipher(enum.Enum):
 
     def generate_key(self) -> bytes:
         """Return a key from the operating system's random generator."""
-        return _native.generate_key(algorithm=self.value)
+        return generate_key(algorithm=self.value)
 
     def key_len(self) -> int:
         """Return the length of a key, in bytes."""

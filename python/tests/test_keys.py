@@ -27,6 +27,26 @@ def test_generated_values_differ():
     assert len({make() for make in [ccb3.generate_key, ccb3.generate_nonce] * 50}) == 100
 
 
+def test_a_returned_key_is_bytes_that_no_repr_shows(tmp_path):
+    ccb3.save_key(tmp_path / "key", OLD)
+    keys = [
+        ccb3.generate_key(),
+        ccb3.generate_key_and_nonce()[0],
+        ccb3.derive_key("context", OLD),
+        ccb3.decode_key(ccb3.encode_key(NEW)),
+        ccb3.load_key(tmp_path / "key"),
+        rencrypt.Cipher.AES128GCM.generate_key(),
+    ]
+    assert len(set(map(repr, keys))) == len(keys)
+    for key in keys:
+        plain = bytes(key)
+        assert (key, hash(key), str(key), f"{key}") == (plain, hash(plain), str(plain), str(plain))
+        for same in key, copy.deepcopy(key), pickle.loads(pickle.dumps(key)):
+            assert (same, repr(same)) == (plain, repr(key))
+        assert repr(plain)[2:-1] not in repr({"key": key})
+        assert plain[:4].hex() not in repr(key)
+
+
 def test_derive_key_depends_on_everything():
     key = ccb3.derive_key("context", OLD)
     assert key == ccb3.derive_key("context", OLD, length=65_535)[:32]

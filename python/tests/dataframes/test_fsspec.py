@@ -1,6 +1,7 @@
 """pandas, pyarrow, Dask, DuckDB and zarr, on `open` and on the protocol `ccb3::`."""
 
 import contextlib
+import gzip
 import io
 import logging
 import pickle
@@ -18,11 +19,12 @@ import pytest
 import zarr
 from distributed import Client, LocalCluster, get_task_stream
 
-from chacha20blake3 import DecryptionError, Identity, encode_key
+from chacha20blake3 import DecryptionError, Identity, decode_key, encode_key
 from chacha20blake3.fsspec import Secret
 from support import check_examples, noise, opened, plaintext, run_example
 
 KEY = noise(32)
+OUR_KEY = decode_key(encode_key(KEY))
 OPTIONS = {"ccb3": {"key": KEY}}
 
 
@@ -53,6 +55,14 @@ def test_pandas_takes_urls(place):
         assert plaintext(stored).startswith(b"PAR1")
     with pytest.raises(DecryptionError):
         pd.read_csv(f"ccb3::{url}", storage_options=options | {"ccb3": {"key": bytes(32)}})
+
+
+def test_pandas_infers_compression_from_a_url_that_is_not_chained(place):
+    frame, url, options = table(20), f"{place[0]}/t.csv.gz", {"key": KEY} | place[1]
+    frame.to_csv(f"ccb3://{url}", index=False, storage_options=options)
+    with fsspec.open(url, **place[1]) as stored:
+        assert gzip.decompress(plaintext(stored)).decode() == frame.to_csv(index=False)
+    pd.testing.assert_frame_equal(pd.read_csv(f"ccb3://{url}", storage_options=options), frame)
 
 
 def test_pyarrow_writes_and_reads_a_data_set(place):
@@ -185,6 +195,15 @@ def test_the_file_system_hides_its_key():
     assert fs != fsspec.filesystem("ccb3", key=bytes(32))
 
 
+def test_keys_that_are_not_shown_are_still_told_apart(tmp_path):
+    """fsspec reuses a `dir` whose arguments print alike, and Dask merges tasks that hash alike."""
+    url, other = f"dir::ccb3::file://{tmp_path}", decode_key(encode_key(bytes(32)))
+    fsspec.url_to_fs(url, ccb3={"key": OUR_KEY})[0].pipe("name", b"text")
+    with pytest.raises(DecryptionError):
+        fsspec.url_to_fs(url, ccb3={"key": other})[0].cat("name")
+    assert dask.base.tokenize({"key": OUR_KEY}) != dask.base.tokenize({"key": other})
+
+
 @pytest.fixture(scope="module")
 def client():
     with (
@@ -201,7 +220,7 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("key", [KEY, Secret(KEY)], ids=["bytes", "Secret"])
+@pytest.mark.parametrize("key", [KEY, OUR_KEY, Secret(KEY)], ids=["bytes", "ours", "Secret"])
 def test_a_dask_cluster_writes_and_reads_a_data_set(client, key, tmp_path):
     frame, url, options = table(20_000), f"ccb3::file://{tmp_path}/set", {"ccb3": {"key": key}}
     with get_task_stream(client) as stream:
@@ -217,7 +236,7 @@ def test_a_dask_cluster_writes_and_reads_a_data_set(client, key, tmp_path):
     shown = [lazy, *lazy.dask.values(), *(task["key"] for task in stream.data)]
     assert all(logs)
     assert_no_key_in(" ".join([*(line for log in logs for _, line in log), *map(repr, shown)]))
-    if isinstance(key, Secret):
+    if key is not KEY:
         assert_no_key_in(f"{options} {lazy.expr.tree_repr()}")
 
 
