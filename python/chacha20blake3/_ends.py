@@ -38,7 +38,8 @@ def write_all(file: Any, data: Any) -> None:
     while data:
         count = file.write(data)
         if count is None:
-            # From a raw file, None means that nothing was written. Others just do not count.
+            # From a raw file, None means that nothing was written. Other file objects return None
+            # because they report no count, and have taken everything.
             return _would_block() if isinstance(file, io.RawIOBase) else None
         if not 0 < count <= len(data):
             raise OSError(f"the file object's write() took {count} of {len(data)} bytes")

@@ -192,7 +192,8 @@ def open(
         return stream  # type: ignore[no-any-return]
     wrapper = io.TextIOWrapper if reading else TextWriter
     try:
-        # Text that a wrapper holds back can be lost when threads share it.
+        # `write_through` stops the wrapper from buffering text, which it can lose when threads
+        # share it.
         return wrapper(stream, encoding or "utf-8", errors, newline, write_through=True)
     except BaseException:
         (stream.close if reading else stream.abort)()

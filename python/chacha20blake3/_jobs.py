@@ -85,7 +85,7 @@ def plaintext_to(dst: Any) -> Iterator[Callable[[Any], Any]]:
 
 @contextmanager
 def _as_a_whole_file(file: Any) -> Iterator[None]:
-    """Leaves a file that can be read back, such as a temporary one, ready for that."""
+    """If `file` can also read and seek, cuts off its old content and rewinds it afterwards."""
     readable = hasattr(file, "readable") and file.readable()
     is_whole = readable and _ends.is_seekable(file)
     if is_whole and file.tell():

@@ -77,7 +77,8 @@ class Decryptor:
     def update(self, data: "_Buffer", /) -> bytes:
         """Return the next plaintext, which is none until a chunk is whole."""
         with memoryview(data) as view:  # type: ignore[arg-type]
-            # Inside the call, this mistake would make the file fail.
+            # This is checked first, because an exception inside the `with` below would make the
+            # whole file fail.
             if not view.c_contiguous:
                 raise ValueError("the buffer must be C-contiguous; copy it first")
             with self._native:

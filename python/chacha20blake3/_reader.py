@@ -13,16 +13,17 @@ from . import _ends, _native
 if TYPE_CHECKING:
     from ._native import _Buffer
 
-# A bad argument, which is refused before any byte is taken.
+# These mean a bad argument. That is refused before any byte is taken, so the reader can go on.
 _MISUSE = (TypeError, ValueError, OverflowError)
 
 
 class Reader(_ends.File):
     """An encrypted file, open for reading. It gives out only bytes that are authentic."""
 
-    # Each way to read first asks for what is at hand, and only then makes a call of several steps.
-    # A signal handler can raise just after either has taken its bytes, which are then lost, so any
-    # such exception makes the reader fail.
+    # Each read method first asks the native half for plaintext that is already decrypted. Only if
+    # that is not enough does it start a `with self._native` block, which may do I/O. A signal
+    # handler can raise just after either has taken bytes. Those bytes are then lost, so any such
+    # exception makes the reader fail.
 
     mode = "rb"
 
@@ -102,7 +103,8 @@ class Reader(_ends.File):
 
     def __iter__(self) -> Iterator[bytes]:
         self._check_open()
-        # The lines at hand, then one that needs a call, and so on. Only the second runs Python.
+        # This alternates between two iterators. The native one gives the lines that are already
+        # decrypted, without running Python code. `_NextLine` then reads one line that needs I/O.
         turns: Iterator[Any] = cycle([self._native, _NextLine(self)])
         return chain.from_iterable(takewhile(operator.attrgetter("more"), turns))
 
@@ -167,7 +169,11 @@ class Reader(_ends.File):
         native.feed(_ends.read(self._file, size))
 
     def _feed_another(self, another: _native.Reader, offset: int | None, size: int) -> None:
-        """Only the use of a shared position takes a turn, and its failure does not fail ours."""
+        """Reads from the file object for `another`, the native reader of one `pread`.
+
+        Without a `pread` of its own, the file object must seek, so threads take turns. An error is
+        raised only after the `with` block, so that it does not make this reader fail too.
+        """
         if hasattr(self._file, "pread"):
             return another.feed(self._file.pread(size, offset))
         with self._native:
@@ -222,7 +228,8 @@ def _gathered(native: _native.Reader, left: int, line: bool, feed: Callable[...,
 class _NextLine(chain[bytes]):
     """Gives one line each time that it is iterated over. `more` is false at the file's end.
 
-    It inherits only a native `__iter__`: if a signal raised in ours, the lines would end for good.
+    It subclasses `chain` only to inherit a native `__iter__`. A signal handler could raise inside
+    one written in Python, and the iteration over the file would then end for good.
     """
 
     def __init__(self, reader: Reader) -> None:

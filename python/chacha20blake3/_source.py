@@ -21,7 +21,10 @@ class Source:
         self._is_response = _is_a(file, "http.client", "HTTPResponse")
 
     def rewind(self) -> None:
-        """A file that has just been written is at its end, and would pass for an empty one."""
+        """Goes to the start of a file that can seek, and finds `total` where that is cheap.
+
+        A file that has just been written is at its end, so it would otherwise look empty.
+        """
         if self._is_response:
             self.total = self._file.length
         elif _ends.is_seekable(self._file):

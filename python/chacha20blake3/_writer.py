@@ -25,7 +25,7 @@ class Writer(_ends.File):
     mode = "wb"
     _depth = 0
     _ended = _wrapper_dropped = False
-    # Why it was discarded, if whoever tries to seal it later does not know.
+    # Why the file was discarded, so that a later attempt to seal it can say so.
     _lost_because: str | None = None
     _asked_if_writable: tuple[int, int] | None = None
 
@@ -46,9 +46,10 @@ class Writer(_ends.File):
         return True
 
     def seekable(self) -> bool:
-        """False, but for `io.TextIOWrapper`, which would leave out the byte order mark of UTF-16.
+        """Return False, except to the constructor of `io.TextIOWrapper`.
 
-        Its constructor is native, so it asks this and `writable` from one and the same call.
+        That writes the byte order mark of UTF-16 only to a file that can seek. We recognise it
+        because it is native, and so calls `writable` and this from the same Python instruction.
         """
         asked, self._asked_if_writable = self._asked_if_writable, None
         return asked is not None and asked == _call_site()
@@ -91,9 +92,11 @@ class Writer(_ends.File):
                 self._lost_because = "whatever was writing to it was dropped"
                 self._warn_of_drop()
         elif error := self._new_exception():
-            # Wrappers close their file from their own `with` blocks, which we never see.
+            # A wrapper's `with` block closes this file even when it ends in an exception. We never
+            # see that `__exit__`, so we look for the exception here.
             self._discard_because_of(error)
-            # An exception on its way out goes on unchanged; a handler must not think we sealed.
+            # Raising the same exception changes nothing if it is already on its way out. In an
+            # `except` clause, it keeps the caller from believing that the file was sealed.
             error.add_note(f"Closed during this exception, {self._label} was discarded.")
             raise error
         elif self._depth:
@@ -149,7 +152,7 @@ class Writer(_ends.File):
         self._release()
 
     def _abort(self) -> bool:
-        """Returns whether that loses a file which could have been sealed."""
+        """Discards the file, and returns whether it could still have been sealed."""
         was_open = self._native.abort()
         self.closed = True
         if not self._ended:
@@ -189,7 +192,10 @@ class Writer(_ends.File):
     # The rest is for a subclass to override.
 
     def _may_seal_from(self, finalizer: FrameType | None) -> bool:
-        """An object that closes its file as it is dropped cannot tell success from failure."""
+        """Whether a `close` that comes from `finalizer`, if there is one, may seal the file.
+
+        By default it may not, because a finalizer runs after a failure as it does after success.
+        """
         return finalizer is None
 
     def _commit(self) -> None:
@@ -230,7 +236,7 @@ class TextWriter(io.TextIOWrapper):
 
 
 def _passes_for_success(error: BaseException | None) -> bool:
-    """Whether nobody would learn from `error` that something was cut short."""
+    """Whether `error` ends the work silently, so that nobody would learn of a lost file."""
     if isinstance(error, SystemExit):
         return error.code in (None, 0) or not _is_main_thread()
     return isinstance(error, GeneratorExit | StopIteration | StopAsyncIteration)

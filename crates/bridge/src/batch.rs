@@ -9,8 +9,8 @@ use chacha20blake3::{Algorithm, Error, Item, Keyring, Result, Source};
 use crate::failure::Failure;
 use crate::sealer::Sealer;
 
-/// The most messages in a slice. Their bookkeeping stays under 128 KiB a block, since freeing a
-/// larger one changes how glibc treats the whole process.
+/// The most messages in a slice. This keeps each allocation for their bookkeeping under 128 KiB.
+/// Freeing a larger one would raise glibc's `mmap` threshold for the whole process.
 pub const MAX_MESSAGES: usize = 1024;
 
 /// About a millisecond of work, as a number of bytes of ChaCha20-BLAKE3.
@@ -26,16 +26,19 @@ const FIXED_COST: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Slice {
     messages: usize,
-    /// In bytes of a message, of which `speed` take as long as one byte of ChaCha20-BLAKE3.
+    /// The work so far, in bytes of this algorithm. Dividing by `speed` gives bytes of
+    /// ChaCha20-BLAKE3.
     cost: usize,
     speed: usize,
 }
 
 impl Slice {
-    /// Adds a message, and says whether it fits. If even the first does not, it is best done alone.
+    /// Adds a message if it fits, and says whether it did. The first message is added even if it is
+    /// too large, and should then be done alone.
     #[inline]
     pub fn admits(&mut self, len: usize, aad_len: usize) -> bool {
-        // Associated data counts in full, since a `Keyring` copies all that a slice has.
+        // Associated data gets no discount for a fast cipher, because a `Keyring` copies all the
+        // associated data of a slice.
         let cost =
             (FIXED_COST + aad_len).saturating_mul(self.speed).saturating_add(self.cost + len);
         let fits = self.messages < MAX_MESSAGES && cost < MAX_COST * self.speed;
@@ -116,7 +119,8 @@ impl Batch<'_> {
     /// Writes every output of the slice that starts at message `first`, or fails and zeroes them.
     pub fn run(self, first: usize, items: &mut [Item<'_>]) -> Result<()> {
         let result = match self {
-            // Earlier results may have used the memory up, and a small allocation cannot fail gently.
+            // Earlier results may have used up the memory. The core's small allocations would then
+            // abort the process, so this checks first.
             _ if first != 0 && !has_room(WORKING_MEMORY) => Err(Error::OutOfMemory),
             Self::Seal(keys) => keys.seal_many_into(items),
             Self::Open(keys) => keys.open_many_into(items),

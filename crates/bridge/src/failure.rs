@@ -51,7 +51,8 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Runs `work`, and catches a panic, which would become an exception that ordinary code cannot.
+/// Runs `work`, and turns a panic into a `Failure`. Left to the binding, a panic would become an
+/// exception that an ordinary `rescue` or `except` does not catch.
 #[inline]
 pub fn guard<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Failure> {
     match catch_unwind(AssertUnwindSafe(work)) {

@@ -6,7 +6,8 @@ pub fn spread_hex(bytes: &mut [u8]) {
     // Arithmetic and not a table, since a digest may be a key.
     let digit = |nibble: u8| b'0' + nibble + ((nibble + 6) >> 4) * (b'a' - b'0' - 10);
     let digits = |byte: u8| [digit(byte >> 4), digit(byte & 15)];
-    // From the end, so that nothing is overwritten before it is read. A whole piece is one vector.
+    // The loops work backwards, so that no byte is overwritten before it is read. A piece is as
+    // long as one vector register.
     const PIECE: usize = 16;
     let whole = bytes.len() / 2 / PIECE;
     for i in (whole * PIECE..bytes.len() / 2).rev() {

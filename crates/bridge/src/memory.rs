@@ -70,7 +70,8 @@ impl<'a> Writable<'a> {
         unsafe { Room::shared(self.0.start, self.0.len) }
     }
 
-    /// Its first `len` bytes, as the input of a transfer in place. It must have `more` after them.
+    /// Its first `len` bytes, as the input of a transfer in place. This fails unless `more` bytes
+    /// follow them.
     #[inline]
     pub fn as_input(&self, len: usize, more: usize) -> Result<Source<'a>> {
         let (needed, actual) = (len.saturating_add(more), self.0.len);
@@ -140,9 +141,9 @@ pub fn trailer_in<'a>(trailer: Source<'_>, space: &'a mut [u8; MAX_TRAILER]) -> 
 
 /// Bytes that cannot change, for a key, a nonce or associated data.
 pub enum Stable<'a> {
-    /// They never could.
+    /// The original bytes, which are immutable.
     Borrowed(&'a [u8]),
-    /// They could, so this is a copy.
+    /// A copy of bytes that could have changed.
     Copied(Zeroizing<Vec<u8>>),
 }
 

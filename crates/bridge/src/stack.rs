@@ -1,4 +1,4 @@
-//! Making sure of the stack.
+//! Checking that enough stack is left before a call into the core.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;

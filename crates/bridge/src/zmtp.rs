@@ -1,7 +1,8 @@
 //! ZMTP frames and the constructions of a handshake, for BLAKE3ZMQ.
 //!
-//! Made in an interpreter, a frame's header costs more than encrypting a short body, and joining
-//! the two copies the body. Likewise, the calls and objects around a box cost more than the box.
+//! They are here for speed. In Ruby, building a frame's header costs more than encrypting a short
+//! body, and joining the two copies the body. Likewise, the calls and objects around a *box*, which
+//! is an encrypted part of the handshake, cost more than its cryptography.
 
 use chacha20blake3::hash::{self, Function, Options};
 use chacha20blake3::{

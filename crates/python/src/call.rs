@@ -25,8 +25,8 @@ pyo3::create_exception!(
     "The token is authentic, but its time is over."
 );
 
-/// Beside a busy thread, getting the GIL back takes 5 ms, which shorter work should not risk. This
-/// is in bytes of ChaCha20-BLAKE3.
+/// The least work for which the GIL is released, in bytes of ChaCha20-BLAKE3. Beside a busy thread,
+/// getting it back takes 5 ms, which is too much to risk for shorter work.
 pub(crate) const DETACH_FROM: usize = 64 << 10;
 
 /// Does `work` on `size` bytes, letting other threads run if that takes long.

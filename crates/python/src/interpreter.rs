@@ -91,7 +91,8 @@ impl<'a> FromPyObject<'a, '_> for Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Extracts into a vector. For `bytes`, this spares copying the unused room of an export.
+    /// Converts `object` and pushes it to `inputs`. A `bytes` has a case of its own, which writes
+    /// only its slice and not the whole of this much larger enum.
     #[inline]
     pub(crate) fn push_to(inputs: &mut Vec<Self>, object: Borrowed<'a, '_, PyAny>) -> PyResult<()> {
         match Self::extract(object)? {

@@ -34,7 +34,7 @@ pub(crate) fn check_path(path: FilePath) -> PyResult<()> {
     call::quick(|| file::check_path(&path.0))
 }
 
-/// Takes signals while a FIFO is silent.
+/// Reads a key file in steps, so that signal handlers run while a FIFO has nothing to read.
 fn read_key_file<T: Send>(
     py: Python<'_>,
     path: FilePath,

@@ -137,8 +137,9 @@ impl<'py> Many<'_, 'py> {
     }
 }
 
-/// Beside a busy thread, getting the GIL back takes many times as long as a slice. So after a wait,
-/// short slices keep the GIL for as long again.
+/// Runs one slice of a batch. Beside a busy thread, getting the GIL back takes many times as long
+/// as a slice does. So after waiting for the GIL, short slices keep it for as long as that wait
+/// took.
 fn run_slice(
     py: Python<'_>,
     slice: batch::Slice,

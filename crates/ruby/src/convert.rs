@@ -25,7 +25,8 @@ pub(crate) fn secret(ruby: &Ruby, bytes: RString) -> Result<Stable<'static>, Err
     vm::peek(ruby, bytes, |bytes| Stable::copy_of(bytes.into()))
 }
 
-/// A number that the core cannot even be given is an `ArgumentError`, like those it refuses.
+/// Converts an Integer. One that does not fit `T` raises `ArgumentError`, as one that the core
+/// refuses does.
 pub(crate) fn unsigned<T: TryFrom<u64>>(
     ruby: &Ruby,
     name: &str,

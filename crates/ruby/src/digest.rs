@@ -136,7 +136,8 @@ impl Request {
                 work(function, &Options { length, ..Options::default() }, input)
             });
         }
-        // Any String can stand in for an option that is not given.
+        // `vm::read` takes a fixed number of Strings, so any String fills the place of an option
+        // that is not given.
         let filler = self.strings.into_iter().flatten().next().unwrap_or(input);
         let [key, salt, personal, context] = self.strings.map(|string| string.unwrap_or(filler));
         vm::read(ruby, [key, salt, personal, context, input], |bytes| {

@@ -34,7 +34,7 @@ pub(crate) fn open<T: Send>(
     }
 }
 
-/// Takes interrupts while a FIFO is silent.
+/// Reads a key file in steps, so that interrupts are taken while a FIFO has nothing to read.
 pub(crate) fn read_key_file<T: Send>(
     ruby: &Ruby,
     path: &Path,

@@ -67,7 +67,8 @@ fn open(
     let (keys, inputs) = (this.keys(), [sealed, aad]);
     let (algorithm, len) =
         (keys.algorithm(), vm::measure(sealed, |sealed| keys.opened_len(sealed)));
-    // Two steps spare a forgery the allocation. A short plaintext is written on the stack anyway.
+    // Checking the tag first means that no String is allocated for a forged message. A short
+    // plaintext gains nothing from that, because it is written on the stack.
     let plaintext = if into.is_none() && len >= vm::IMMOVABLE_FROM {
         vm::decrypt(ruby, algorithm, &keys, inputs, |keys, [sealed, aad]| {
             keys.begin_open(sealed, aad)

@@ -34,7 +34,7 @@ fn sealer<'k>(
         .map_err(|failure| error::exception(ruby, failure))
 }
 
-/// A database driver would take a BINARY token for a blob.
+/// The token is labelled as UTF-8, because a database driver would take a BINARY String for a blob.
 #[inline]
 fn seal(
     ruby: &Ruby,

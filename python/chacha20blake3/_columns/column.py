@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from .._native import DecryptionError, Keyring
 
 TOKEN_PREFIX = "ccb3."
-# Fernet's version, and the high bytes of its timestamp.
+# Every Fernet value starts with this: its version and the high bytes of its timestamp.
 FERNET_PREFIX = "gAAAAA"
 # Fernet inside JSON, or as PostgreSQL spells a binary column that was changed to text.
 WRAPPED_FERNET = re.compile(rf'"{FERNET_PREFIX}[\w-]{{90}}|^\\x{FERNET_PREFIX.encode().hex()}')
@@ -30,7 +30,8 @@ class Codec:
     decode: Callable[[bytes], Any]
     # Whether equal values always have equal bytes, as a search needs.
     canonical: bool = True
-    # Whether every database leaves such bytes when a plain column is changed to text.
+    # Whether old plaintext can be read with this codec. It can if every database gives these same
+    # bytes when a plain column is changed to text.
     survives_as_text: bool = True
 
 
@@ -97,7 +98,10 @@ class Column:
         return self.ring().seal_token(data, self.aad, deterministic=self.deterministic)
 
     def opener(self) -> Callable[[Any], Any]:
-        """A function from what is stored to its value, in one frame since it runs for every row."""
+        """Returns a function that turns what is stored into its value.
+
+        It runs for every row, so it is a closure that makes as few Python calls as it can.
+        """
         ring, aad, decode = self.ring, self.aad, self.codec.decode
 
         def open_value(stored: Any) -> Any:
@@ -120,7 +124,8 @@ class Column:
         except (DecryptionError, TypeError):
             data = None
         if data is None:
-            # One of them is from before a migration, or raises as it would alone.
+            # Some value is not a token or does not open. Opening them one at a time reads a value
+            # from before a migration, and raises the right error for a bad one.
             return list(map(self.opener(), stored))
         values = map(self.codec.decode, data)
         if tokens is stored:
@@ -168,13 +173,14 @@ class Column:
         try:
             value = self.codec.decode(data)
         except (ValueError, LookupError, ArithmeticError):
-            # The cause would quote the value.
+            # The original exception is dropped, because its message would quote the plaintext.
             raise DecryptionError(f"the value is not valid as {self.codec.name}") from None
-        # Another writer may have spelled the value in a way that a search would not.
+        # Another program may have encoded the same value as other bytes, which a search would miss.
+        # So a deterministic value is encoded again.
         return self.seal_data(self.codec.encode(value) if self.deterministic else data)
 
     def _open_older(self, stored: object) -> bytes:
-        """The data of something other than a token, if its migration was asked for."""
+        """Reads a Fernet value or plaintext, if the column's options allow that."""
         if not isinstance(stored, str):
             raise DecryptionError(
                 f"an encrypted column must hold text, but the database gave {type(stored).__name__}"

@@ -49,7 +49,8 @@ def _check_combination(compiler: Any, *_: Any, **__: Any) -> None:
     first, *others = ([*filter(None, map(_encrypted_source, _selected(x)))] for x in queries)
     if first or any(others):
         check_query(compiler)
-    # The first query decides which columns are opened.
+    # Django decrypts the columns of a combined query according to its first query, so the others
+    # must match that one.
     for fields in others:
         if len(fields) > len(first) and not queries[0].default_cols:
             raise FieldError(
@@ -76,7 +77,7 @@ def check_query(compiler: Any) -> None:
 
 def _check_update(query: Any) -> None:
     for field, _, value in query.values:
-        # A value for the table of a model's parent is still unresolved.
+        # Django has not yet resolved a value that belongs in the table of a parent model.
         if hasattr(value, "resolve_expression"):
             value = value.resolve_expression(query, allow_joins=False, for_save=True)
         if encryption_of(field):
@@ -132,7 +133,11 @@ def _check_equalities(query: Any) -> None:
 
 
 def _check_equality(query: Any, compared: list[Any]) -> None:
-    """Equal values have unequal tokens, which is harmless only if a key tells the rows apart."""
+    """Refuses to group or deduplicate by an encrypted column, unless by a primary key too.
+
+    Equal values can have different tokens, so the database would keep them apart. That does no harm
+    if a primary key keeps the rows apart anyway.
+    """
     columns = [column for node in compared for column in _columns(node)]
     known = {(column.alias, column.target) for column in columns}
 
@@ -176,7 +181,7 @@ def _columns(node: Any) -> list[Any]:
 
 
 def _operands(node: Any) -> Iterator[Any]:
-    """A subquery has none, since it is checked when it is compiled."""
+    """The expressions inside `node`. A subquery is skipped: it is checked as it is compiled."""
     if hasattr(node, "get_source_expressions") and not isinstance(node, Query):
         yield from node.get_source_expressions()
 

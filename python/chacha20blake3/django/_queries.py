@@ -79,7 +79,7 @@ CHOICES = (Case, When, Cast, Coalesce)
 
 
 def sealed_expression(field: Any, expression: Any, connection: Any) -> Any:
-    """`expression` with its values sealed. It raises if the result could be anything else."""
+    """Returns `expression` with its values sealed, or raises if it might not give a token."""
     if isinstance(expression, Token):
         return expression
     if isinstance(expression, Value):

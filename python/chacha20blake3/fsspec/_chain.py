@@ -1,4 +1,8 @@
-"""The other links of a chain: caches and `dir` below us, and a cache above us."""
+"""The other file systems in a chained URL.
+
+One that is "below" us stands to the right of `ccb3::` and sees ciphertext. One that is "above" us
+stands to the left and sees plaintext, so it must not be a cache.
+"""
 
 import json
 import sys
@@ -112,7 +116,11 @@ def refuse_a_cache_above() -> None:
 
 
 def refuse_a_cache_in_url(parser: FrameType) -> None:
-    """`parser` is fsspec's, at our link of a URL. A `dir` that it reuses would never call us."""
+    """Refuses a URL that has a cache to the left of `ccb3`.
+
+    `parser` is the frame of fsspec's URL parser. The check must happen this early because fsspec
+    may reuse a `dir` file system between the cache and us, without constructing ours again.
+    """
     links: list[str] = parser.f_locals.get("bits", [])
     for link in takewhile(lambda link: not link.startswith("ccb3://"), links[:-1]):
         if issubclass(get_filesystem_class(split_protocol(link)[0]), CachingFileSystem):

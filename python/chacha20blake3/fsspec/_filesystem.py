@@ -1,4 +1,4 @@
-"""The calls that deal in contents."""
+"""The file system itself, with the methods that read and write the contents of files."""
 
 import io
 import os
@@ -112,7 +112,7 @@ class EncryptedFileSystem(Listing):
 
     @property
     def _fs_token(self) -> str:
-        """Differs between keys, yet says nothing about them."""
+        """A random token, so that it tells file systems apart and reveals nothing of their keys."""
         return self._secrets._token
 
     def __repr__(self) -> str:
@@ -145,7 +145,7 @@ class EncryptedFileSystem(Listing):
         compression: str | None = None,
         **options: Any,
     ) -> Any:
-        # The caller would get a compressor that never closes the file under it, which seals it.
+        # Closing a file is what seals it, and fsspec's compressor never closes the file beneath it.
         if "r" not in mode and get_compression(path, compression):
             raise ValueError("to write a compressed and encrypted file, use fsspec.open")
         return super().open(path, mode, block_size, cache_options, compression, **options)
@@ -251,7 +251,8 @@ class EncryptedFileSystem(Listing):
         )
 
     def put(self, lpath: Any, rpath: Any, *arguments: Any, **options: Any) -> None:
-        # A cache above a `dir` above us first calls us now, to send what it has been given.
+        # In `simplecache::dir::ccb3::…`, this upload is the first call that the cache makes on us.
+        # It will be refused, so remove the plaintext that the cache has already put on the disk.
         if called_by_a_cache():
             for staged in lpath:
                 Path(staged).unlink(missing_ok=True)

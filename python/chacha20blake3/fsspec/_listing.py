@@ -1,4 +1,4 @@
-"""The calls that deal in names. They are the store's own, with the sizes of the plaintext."""
+"""The methods that need only file names. They call the store, and report plaintext sizes."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +29,7 @@ class Listing(ChainedFileSystem):
         return _without_prefix(path)
 
     def _threads(self) -> int:
-        """Only an asynchronous store is known to take calls from several threads, and to gain."""
+        """How many threads to use. Only an asynchronous store is known to be safe with several."""
         return CONCURRENCY if locate(self._store, "").store.async_impl else 1
 
     def _sized(self, infos: Iterable[Info], **options: Any) -> list[Info]:
@@ -55,7 +55,7 @@ class Listing(ChainedFileSystem):
 
     @contextmanager
     def _changing(self, *paths: Any) -> Iterator[None]:
-        """Makes any cache below us forget the files at or under `paths`, before or after."""
+        """After the block, makes the caches forget each file that was or now is under `paths`."""
         if not locate(self._store, "").caches:
             yield
             return
@@ -117,7 +117,7 @@ class Listing(ChainedFileSystem):
     def expand_path(
         self, path: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any
     ) -> Any:
-        """`get` passes its options for reading along too, which a store would refuse here."""
+        """Drops the options for reading that `get` passes along, which the store would refuse."""
         literal = {"assume_literal": True} if options.get("assume_literal") else {}
         return self._store.expand_path(
             self._name(path), recursive=recursive, maxdepth=maxdepth, **literal

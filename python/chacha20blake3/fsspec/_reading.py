@@ -17,7 +17,7 @@ from ._armor import unarmored_copy
 from ._chain import Location, concurrently, guarding, is_http, locate
 
 _MAX_REQUEST = 32 << 20
-# A request reads this many times as far ahead as the caller has come in sequence.
+# A request reads ahead by this many times what the caller has so far read in sequence.
 _GROWTH = 3
 
 

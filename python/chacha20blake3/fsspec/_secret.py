@@ -17,7 +17,8 @@ class Secret:
         self._token = uuid.uuid4().hex
 
     def __repr__(self) -> str:
-        # fsspec takes two file systems for one if their arguments print alike.
+        # Each `Secret` prints differently, because fsspec reuses a file system whose arguments
+        # print the same.
         return f"<Secret {self._token}>"
 
     def __dask_tokenize__(self) -> str:

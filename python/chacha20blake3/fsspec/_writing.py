@@ -23,7 +23,7 @@ _SPOOL_IN_MEMORY = 16 << 20
 
 
 class Writer(_writer.Writer):
-    """An encrypted file for a store. It is written past any cache, which then forgets the name."""
+    """An encrypted file that is written straight to a store. Any cache then drops its old copy."""
 
     _upload: "_Upload | None" = None
     _wrote_during_exception = False
@@ -33,7 +33,7 @@ class Writer(_writer.Writer):
         self._location = location
         store, path, _ = location
         if isinstance(store, LocalFileSystem):
-            # zarr counts on this, and has no way to ask for it.
+            # zarr expects missing directories to be made, and has no way to ask for that.
             if store.storage_options.get("auto_mkdir", True):
                 store.makedirs(store._parent(path), exist_ok=True)
             super().__init__(path, lock, exclusive=mode == "xb")
@@ -56,9 +56,10 @@ class Writer(_writer.Writer):
         return super().write(data)
 
     def _may_seal_from(self, finalizer: FrameType | None) -> bool:
-        """fsspec's `zip` closes its archive only when it is dropped, so that must seal it.
+        """Lets the finalizer of fsspec's `zip` seal the file, since nothing else closes an archive.
 
-        An entry that fails is closed, and so written to us, during its exception.
+        An entry that fails is closed, and so written to us, while its exception is being raised. A
+        write at such a time therefore means that the archive is incomplete.
         """
         if finalizer is None:
             return True

@@ -83,7 +83,7 @@ def codec_for(kind: types.TypeEngine[Any]) -> Codec:
     match kind:
         case types.Enum():
             return _enum(kind)
-        # Some dialects build types of sets on String.
+        # A dialect's SET type is a subclass of String that has `values`, and does not hold text.
         case types.String() if not hasattr(kind, "values"):
             return TEXT
         case types.LargeBinary() | types.BINARY() | types.VARBINARY():

@@ -52,7 +52,7 @@ def check_execution(
 
 
 def hide_plain_parameters(context: Any) -> None:
-    """An error from before the parameters were converted would quote them as they were given."""
+    """Hides the parameters in an error that arose before they were encrypted."""
     error = context.sqlalchemy_exception
     if error is not None and context.execution_context is None:
         error.hide_parameters |= any(name in (error.statement or "") for name in TABLE_NAMES.copy())
@@ -136,7 +136,11 @@ def _comparisons(select: Any) -> Iterator[Iterable[Any]]:
 
 
 def _check_equality(compared: list[Any]) -> None:
-    """Equal values have unequal tokens, which is harmless only if a key tells the rows apart."""
+    """Refuses to group or deduplicate by an encrypted column, unless by a primary key too.
+
+    Equal values can have different tokens, so the database would keep them apart. That does no harm
+    if a primary key keeps the rows apart anyway.
+    """
     known = {base for each in compared for base in getattr(each, "base_columns", ())}
     for term in filter(encryption_of, compared):
         for base in term.base_columns:
@@ -151,7 +155,7 @@ def _check_equality(compared: list[Any]) -> None:
 
 
 def _check_combination(select: Any) -> None:
-    """The first SELECT decides which columns are opened."""
+    """Refuses an encrypted column under a plain one, since the first SELECT gives the types."""
     for first, *others in zip(*(each.selected_columns for each in _selects(select)), strict=False):
         if not encryption_of(first):
             _refuse_encrypted(others, "a combination with a plain column")
@@ -234,7 +238,7 @@ def _check_assignment(column: Any, value: Any, takes_type: bool) -> None:
 
 
 def _check_parameters(names: Mapping[Any, str]) -> None:
-    """SQLAlchemy converts each named parameter once, however many places use it."""
+    """Refuses a named parameter whose uses need different tokens, since it is converted once."""
     uses: dict[str, object] = {}
     for parameter, name in names.items():
         use: object = encryption_of(parameter)

@@ -21,7 +21,7 @@ JSON_ARRAY_SEARCHES = {
 
 
 class Candidates(TypeDecorator[Any]):
-    """Turns a parameter into a JSON array of its tokens, since it cannot become several."""
+    """Turns a parameter into a JSON array of its tokens, since it must remain one parameter."""
 
     impl = Text
     cache_ok = True
@@ -35,7 +35,11 @@ class Candidates(TypeDecorator[Any]):
 
 
 class Search(ColumnElement[bool]):
-    """The ORM cannot evaluate this in Python, so it never compares a plain value with a token."""
+    """The condition that a column holds one of several tokens.
+
+    It is a class of its own so that the ORM cannot evaluate it in Python, where it would compare an
+    object's plain value with the tokens.
+    """
 
     inherit_cache = True
     type = Boolean()
@@ -59,7 +63,7 @@ class Search(ColumnElement[bool]):
         return self.column._from_objects
 
     def __bool__(self) -> bool:
-        """Python asks this of `"text" in columns`."""
+        """Python calls this on the result of `==` when it evaluates `"text" in columns`."""
         return False
 
 

@@ -124,7 +124,7 @@ class Encrypted(sa.TypeDecorator[Any]):
 
     @property
     def _static_cache_key(self) -> tuple[Any, ...]:
-        """The default would leave out the keyword arguments, and mix up two columns' `aad`."""
+        """SQLAlchemy's own cache key omits keyword arguments, so it would mix up `aad`s."""
         return type(self), self.encryption
 
     def process_bind_param(self, value: Any, dialect: Any) -> str | None:

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module ChaCha20Blake3
-  # The steps under a {Reader}: it brings the native half what that needs of an IO.
+  # The loop behind a {Reader}. The native half says which bytes it needs, and this reads them from the
+  # IO.
   class Decrypting
     attr_reader :native
 
@@ -16,8 +17,8 @@ module ChaCha20Blake3
       close unless opened
     end
 
-    # Replaces the bytes of `out` with up to `limit` more. If `partial`, it waits for only the first.
-    # What the block makes of them is the result.
+    # Reads up to `limit` bytes into `out`, replacing its content. With `partial`, it stops as soon as
+    # it has any. It yields `out`, and returns the block's value.
     def read(out, limit, partial)
       Native::Reader.empty(out)
       @turns.call do
@@ -100,7 +101,8 @@ module ChaCha20Blake3
       end
     end
 
-    # A file that cannot seek fails at the first step, outside any call, and so can still be read.
+    # Finds the length of the IO, which a seek needs. The first seek is made outside `@turns.call`, so
+    # that its error on an IO that cannot seek does not stop later reads.
     def measure
       needed = @turns.take do
         @native.check_not_armored

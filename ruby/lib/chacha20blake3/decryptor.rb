@@ -22,7 +22,7 @@ module ChaCha20Blake3
     # @raise [IOError] after {#finish}, or if an earlier call failed
     def update(data)
       data = String.try_convert(data) or raise TypeError, "data must be a String"
-      # Other threads run between pieces, and must not change what is still to come.
+      # Other threads run between pieces and could change the caller's String, so this works on a copy.
       data = data.dup if data.bytesize > Native::Writer::MAX_PIECE
       done = 0
       @turns.call { gather { done = @native.push(data, done) } }

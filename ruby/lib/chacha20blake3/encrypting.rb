@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module ChaCha20Blake3
-  # The steps under a {Writer}: it passes the native half's ciphertext on to an IO.
+  # The loop behind a {Writer}. It gives plaintext to the native half, and writes the ciphertext to the
+  # IO.
   class Encrypting
     attr_reader :native
 
@@ -16,7 +17,7 @@ module ChaCha20Blake3
     end
 
     def write(data)
-      # Other threads run between pieces, and must not change what is still to come.
+      # Other threads run between pieces and could change the caller's String, so this works on a copy.
       data = data.dup if data.bytesize > Native::Writer::MAX_PIECE
       @turns.call do
         done = 0
@@ -41,7 +42,7 @@ module ChaCha20Blake3
       @device&.close
     end
 
-    # Returns whether that loses a file which could have been sealed.
+    # Discards the file, and returns whether it could still have been sealed.
     def abort
       @native.abort
     ensure

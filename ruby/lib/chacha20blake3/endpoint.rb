@@ -7,7 +7,7 @@ module ChaCha20Blake3
   module Endpoint
     module_function
 
-    # A File has a path and a Pathname can read and write, so neither alone tells them apart.
+    # A File and a Pathname both have `to_path`, `read` and `write`. Only the File has `to_io`.
     def path?(object)
       object.respond_to?(:to_str) || (object.respond_to?(:to_path) && !object.respond_to?(:to_io))
     end
@@ -18,7 +18,8 @@ module ChaCha20Blake3
     # A FIFO or device may block for ever, and only Ruby's own IO can be interrupted then.
     def device?(path) = File.exist?(path) && !File.file?(path)
 
-    # Without `sync`, closing it would wait for the other end.
+    # `sync` turns Ruby's buffer off. Otherwise `close` would flush it, and could wait for ever for a
+    # reader.
     def open_to_write(device) = File.open(device, File::WRONLY, binmode: true).tap { _1.sync = true }
 
     def same?(first, second)

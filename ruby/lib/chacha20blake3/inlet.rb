@@ -22,7 +22,8 @@ module ChaCha20Blake3
       raise unless @method == :readpartial
     end
 
-    # A file that has just been written is at its end, and would pass for an empty one.
+    # Goes to the start of an IO that can seek. A file that has just been written is at its end, so it
+    # would otherwise look empty.
     def rewind
       return unless position
 
@@ -58,7 +59,8 @@ module ChaCha20Blake3
 
     private
 
-    # A Reader knows its position even if it cannot seek.
+    # The position, or nil if the IO cannot seek. Asking for `pos` is not enough, because one of our own
+    # Readers answers that even if it cannot seek.
     def position
       Endpoint.position(@io) && seek(0, IO::SEEK_CUR)
     rescue Errno::ESPIPE

@@ -17,7 +17,8 @@ module ChaCha20Blake3
     def rekey(new_key: nil, new_passphrase: nil, new_recipients: nil, new_aad: nil, **rest)
       old = rest.slice(:key, :passphrase, :identity, :aad)
       new = { key: new_key, passphrase: new_passphrase, recipients: new_recipients }
-      # This refuses `recipients:`, which could be meant for either file.
+      # `layout` raises for any other keyword. That includes `recipients:`, which could be meant for
+      # either the old file or the new one.
       choices = rest.except(*old.keys).tap { layout(**_1) }
       [unlock(**old), lock(**new, aad: new_aad || old.fetch(:aad, ""), **choices)]
     end

@@ -46,7 +46,8 @@ module ChaCha20Blake3
       each_line(...).each { lines << _1 }
       whole = lines
     ensure
-      # The caller never gets these lines, so reading on would skip them.
+      # After an exception the caller never gets the lines that were gathered. Reading on would skip
+      # them, so the Reader must fail.
       @native.fail_call unless whole || lines.empty?
     end
 

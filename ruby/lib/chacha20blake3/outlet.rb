@@ -27,7 +27,8 @@ module ChaCha20Blake3
       nil
     end
 
-    # Leaves a file that can be read back, such as a Tempfile, ready for that.
+    # Runs the block. If the IO can also read and seek, as a Tempfile can, this then cuts off the rest
+    # of its old content and rewinds it.
     def as_a_whole_file
       return yield unless readable?
       raise ArgumentError, "the destination is not at its start; rewind it" if @io.pos.positive?

@@ -11,7 +11,8 @@ module ChaCha20Blake3
       @holder = nil
     end
 
-    # Makes one call. However else the block is left, the file fails, since it may now have a gap.
+    # Runs the block as one call on the native half. If the block does not end normally, the file fails,
+    # because some bytes may have been skipped.
     def call
       begun = false
       result = take do
@@ -25,7 +26,7 @@ module ChaCha20Blake3
       @native.fail_call if begun
     end
 
-    # Runs the block between calls, in a signal handler too.
+    # Runs the block while no other call is under way. This also works in a signal handler.
     def take
       refuse_to_wait if @mutex.owned? || held_by_paused_fiber?
       exclusively do
@@ -38,7 +39,8 @@ module ChaCha20Blake3
 
     private
 
-    # Only `synchronize` unlocks wherever an interrupt lands, but a signal handler may not call it.
+    # `synchronize` is the only way to lock that unlocks wherever an interrupt arrives. Ruby forbids it
+    # in a signal handler, so there this falls back on `try_lock`.
     def exclusively
       entered = false
       @mutex.synchronize { (entered = true) && yield }
@@ -51,8 +53,8 @@ module ChaCha20Blake3
       @mutex.unlock if in_handler
     end
 
-    # Without a scheduler, a thread that waits cannot resume its own paused fiber. Ruby 3.1's Mutex
-    # would wait all the same.
+    # If a paused fiber of this thread holds the lock and there is no scheduler, nothing can resume that
+    # fiber while we wait. Ruby 3.1's Mutex does not detect this deadlock.
     def held_by_paused_fiber? = @holder == Thread.current && @mutex.locked? && !Fiber.current_scheduler
 
     def refuse_to_wait = raise(ThreadError, "deadlock; this thread is already inside a call on this file")

@@ -109,7 +109,7 @@ module ChaCha20Blake3
       nil while (piece = @inlet.read(Job::PIECE)) == ""
       piece || @file&.close || ""
     rescue EOFError, StopIteration => e
-      # Whoever reads us would take these for our own end.
+      # The code that reads this Upload would take either exception for the normal end of the file.
       raise IOError, "the source raised #{e.class}: #{e.message}"
     end
   end

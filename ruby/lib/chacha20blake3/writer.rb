@@ -162,7 +162,8 @@ module ChaCha20Blake3
       end
     end
 
-    # Yields the message for the caller, unless there was nothing left to lose.
+    # Discards the file. If it could still have been sealed, this yields a message that tells the user
+    # so.
     def discard(reason)
       yield @lost = @steps.not_sealed(reason) if @steps.abort
     end

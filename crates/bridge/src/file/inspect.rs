@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use chacha20blake3::file::{FileError, Header};
 use chacha20blake3::{Error, Result};
 
-/// The header in `start`, or `None` if it goes on. `is_all` says that the file ends there.
+/// The header in `start`, or `None` if more bytes are needed. `is_all` says that `start` is the
+/// whole file.
 pub fn header_in(start: &[u8], is_all: bool) -> Result<Option<Header>> {
     match Header::read(start.chain(Rest { is_empty: is_all })) {
         Err(Error::File(FileError::Io { .. })) => Ok(None),

@@ -1,4 +1,4 @@
-//! A file that is made for the caller to carry away.
+//! An encrypted file whose bytes are returned to the caller, and not written anywhere.
 
 use std::{io, mem};
 
@@ -41,7 +41,7 @@ impl Producer {
 
     /// Makes an unfinished file fail.
     pub fn fail(&mut self) {
-        // In a forked child, the error goes on saying so.
+        // In a forked child this leaves the state alone, so that later errors still name the fork.
         if self.encryptor.check().is_ok() {
             self.encryptor.fail();
         }
@@ -74,8 +74,8 @@ impl Producer {
         Ok(())
     }
 
-    /// Encrypts what a source gave. Nothing means that it has ended, which makes the last chunk,
-    /// unless the source had the wrong length.
+    /// Encrypts the next bytes of a source. Empty `plaintext` means that the source has ended. That
+    /// makes the last chunk, unless the source had the wrong length.
     pub fn feed(&mut self, plaintext: Source<'_>) -> Result<()> {
         let len = self.encryptor.position() + plaintext.len() as u64;
         let mismatch = match self.expected {
@@ -90,7 +90,7 @@ impl Producer {
         Err(io::Error::other(format!("the source {mismatch} bytes")).into())
     }
 
-    /// Whether there is no output until it has been given more.
+    /// Whether it needs more plaintext before it has any output.
     pub fn is_hungry(&self) -> bool {
         self.output().is_empty() && !self.is_sealed()
     }

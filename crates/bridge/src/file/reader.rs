@@ -11,7 +11,7 @@ use chacha20blake3::{Result, Source};
 use super::regular::RegularFile;
 use super::writer::piece_at;
 
-/// Enough for the threads to share.
+/// The most that is read ahead. It is enough work to divide between the threads.
 const MAX_READ_AHEAD: u64 = 1 << 20;
 
 /// What a step works towards.
@@ -40,7 +40,8 @@ pub struct Reader {
     file: Option<RegularFile>,
     in_call: bool,
     requested: usize,
-    /// Where reading in sequence began. `None` where reading ahead could block.
+    /// Where the current run of sequential reads began. It is `None` for a source on which reading
+    /// ahead could block.
     run_start: Option<u64>,
     /// For a reader from [`another`](Self::another), where its next read of the source starts.
     own_offset: Option<u64>,
@@ -146,7 +147,7 @@ impl Reader {
         }
     }
 
-    /// Takes what was read for a [`Request`]. Nothing means that the source has ended.
+    /// Takes what was read for a [`Request`]. Empty `bytes` mean that the source has ended.
     pub fn feed(&mut self, bytes: Source<'_>) -> Result<()> {
         let (len, requested) = (bytes.len(), mem::take(&mut self.requested));
         if len > requested {
@@ -254,7 +255,8 @@ impl Reader {
         }
     }
 
-    /// It grows with the run, so that at most a fifth of what is fetched goes unused.
+    /// How far to read ahead: a quarter of what has been read in sequence. So at most a fifth of
+    /// what is fetched goes unused.
     fn read_ahead(&self) -> usize {
         self.run_start
             .map_or(0, |start| ((self.position() - start) / 4).min(MAX_READ_AHEAD) as usize)

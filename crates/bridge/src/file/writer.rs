@@ -27,7 +27,8 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// With a passphrase, this runs Argon2 or scrypt. A path is tried first.
+    /// With a passphrase, this runs Argon2 or scrypt. The path is opened first, so that a bad one
+    /// fails without that wait.
     pub fn new(lock: &Lock, path: Option<(&Path, Existing)>) -> Result<Self> {
         let file = path.map(|(path, existing)| Output::create(path, Access::Ordinary, existing));
         Ok(Self { file: file.transpose()?, encryptor: Encryptor::new(lock)?, in_call: false })
@@ -97,7 +98,7 @@ impl Writer {
 
     /// Makes an open file fail.
     pub fn fail(&mut self) {
-        // In a forked child, the error goes on saying so.
+        // In a forked child this leaves the state alone, so that later errors still name the fork.
         if self.encryptor.check().is_ok() {
             self.encryptor.fail();
         }

@@ -36,7 +36,7 @@ impl Aes {
         if let Some(key) = self.vaes_for(data.len()) {
             return Tag::new(&gcm::crypt::<false>(key, nonce, data, aad));
         }
-        // SIV reads the plaintext twice.
+        // GCM-SIV reads the plaintext twice, so one that could change in between is copied first.
         if self.mode == Mode::GcmSiv256 {
             settle(&mut data);
         }
@@ -58,7 +58,7 @@ impl Aes {
             let expected = Tag::new(&gcm::crypt::<true>(key, nonce, data.reborrow(), aad));
             let result = check_tag(expected, tag);
             if result.is_err() && in_place {
-                // The same keystream again brings the ciphertext back.
+                // Encrypting with the same keystream restores the caller's ciphertext.
                 Tag::new(&gcm::crypt::<false>(key, nonce, data, aad)).wipe();
             }
             return result;

@@ -60,7 +60,7 @@ impl<const MAX: usize> fmt::Debug for Bytes<MAX> {
 #[inline]
 pub(super) fn check_tag(mut expected: Tag, tag: &[u8]) -> Result<()> {
     let valid = constant_time_eq(&expected, tag);
-    // The right tag for a forged message is itself a forgery.
+    // The expected tag is wiped, because anyone who learnt it could make a forged message open.
     expected.wipe();
     if valid { Ok(()) } else { Err(Error::Decryption) }
 }

@@ -78,11 +78,12 @@ impl Text<'_> {
         }
     }
 
-    /// Like [`Self::ciphertext`], for a MAC that needs no slice. If it is given a room too, it must copy
-    /// the bytes there.
+    /// Like [`Self::ciphertext`], for a MAC that can read shared memory. If this also returns a
+    /// `Room`, the caller must copy the bytes there.
     ///
-    /// A tag must not vouch for what someone else has written to a shared output. In place that makes no
-    /// difference, since they could as well have changed the plaintext.
+    /// The MAC does not read a separate, shared output, because the tag would then cover whatever
+    /// another thread had written there. In place it may, since that thread could just as well have
+    /// changed the plaintext.
     #[inline]
     pub fn ciphertext_source(&mut self) -> (Source<'_>, Option<Room<'_>>) {
         match self {

@@ -76,7 +76,8 @@ impl ExpandedKey {
         }
     }
 
-    /// A failure zeroes the output. In place it leaves the ciphertext, unless the error says not.
+    /// A failure zeroes a separate output. In place it leaves the ciphertext, unless the error says
+    /// that this was overwritten.
     #[inline]
     pub fn decrypt(
         &self,

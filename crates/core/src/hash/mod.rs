@@ -170,7 +170,7 @@ pub fn digest_into(
     Ok(len)
 }
 
-/// A hash in progress. Clones diverge, and the state is wiped on drop.
+/// A hash in progress. A clone goes on independently, and the state is wiped on drop.
 #[derive(Clone)]
 pub struct Hasher {
     function: Function,
@@ -184,7 +184,8 @@ enum State {
     Blake2s(Box<Wiped<blake2s_simd::State>>),
     Blake2bp(Box<Wiped<blake2bp::State>>),
     Blake2sp(Box<Wiped<blake2sp::State>>),
-    /// One value. The crate wipes its fields but not the padding between them.
+    /// A `WipedVec` of one value, because the `blake3` crate wipes its fields but not the padding
+    /// between them.
     Blake3(WipedVec<Blake3>),
 }
 

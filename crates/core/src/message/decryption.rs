@@ -12,7 +12,7 @@ use crate::runtime::foreign::{Buffer, Room, Source};
 #[cfg(feature = "std")]
 use crate::runtime::vec;
 
-/// A message that needs somewhere to go.
+/// A message whose decryption has begun, and that now needs an output for its plaintext.
 ///
 /// The first step checks the tag. Then the caller can allocate the output, so a forgery costs it no
 /// memory. With AES and AEGIS the check needs the output, so it is the second step that fails.

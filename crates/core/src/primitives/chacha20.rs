@@ -179,7 +179,8 @@ pub(super) fn block_beside<V: Vector, const N: usize>(
     mut other_work: impl FnMut(),
 ) -> [Row<V, N>; 4] {
     other_work();
-    // Apart from the loop, so that the three columns without the counter are computed once a run.
+    // The first double round stands outside the loop. Three of its columns do not depend on the
+    // counter, so the compiler can then compute them once for a whole run of blocks.
     let mut state = double_round(input);
     for _ in 1..10 {
         other_work();
@@ -236,7 +237,8 @@ pub(super) fn xor_whole<V: Vector>(cpu: V::Cpu, keystream: &[V], data: &mut Buff
     );
 }
 
-/// Returns what it has written. `bytes` exists only in the source: this compiles to a load, an XOR and a store.
+/// XORs one vector of `data` with `keystream`, and returns the result. The compiler removes the
+/// copy in `bytes`, which leaves a load, an XOR and a store.
 #[inline(always)]
 pub(super) fn xor_vector<V: Vector>(cpu: V::Cpu, keystream: V, data: &mut Buffer<'_>) -> V {
     let bytes = &mut [0; MAX_BYTES][..V::BYTES];

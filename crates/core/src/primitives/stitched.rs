@@ -8,7 +8,8 @@ use crate::simd::{BLOCK_LEN, Kernel, MAX_LANES, Row, Vector};
 /// Wider rows make keystream faster than the integer units can authenticate it.
 const MAX_WIDTH: usize = 8;
 
-/// The first and last rows overlap with nothing.
+/// Fewer rows gain too little: nothing runs beside the encryption of the first row, or beside the
+/// authentication of the last.
 const MIN_ROWS: usize = 3;
 
 /// Encrypts and authenticates as much of `data` as suits, and returns that length.
@@ -49,7 +50,8 @@ impl<'b> Kernel for Stitched<'_, 'b> {
     fn run<V: Vector, const N: usize>(self, cpu: V::Cpu) -> Buffer<'b> {
         let Self { cipher, counter, mut data, mac } = self;
         let lanes = Row::<V, N>::LANES;
-        // A tenth of a row, rounded.
+        // Each of ChaCha20's ten double rounds authenticates about a tenth of a row's Poly1305
+        // blocks.
         let share = (lanes * BLOCK_LEN / poly1305::BLOCK_LEN + 5) / 10;
         let mut state = cipher.state::<V, N>(cpu, counter);
         let mut horner = mac.horner;

@@ -95,7 +95,8 @@ fn tile<const MAX: usize>(
     let (mut cvs, mut done) = ([[0; 32]; MAX], 0);
     while done < count {
         let mut width = keyed.backend.width().min(count - done);
-        // A message of 2ⁿ bytes ends in a stub of a chunk, which is not worth a wider row.
+        // The MAC also covers two lengths, so a message of 2ⁿ bytes ends in a very short extra
+        // chunk. Hashing that alone is quicker than moving all the chunks to a wider row.
         if done + width == count && keyed.backend.fills_a_row(width - 1) && last_len < CHUNK_LEN / 2
         {
             width -= 1;

@@ -1,4 +1,5 @@
-//! Lists that report a lack of memory, one that seldom needs the heap, and one that leaves nothing there.
+//! Allocations that return an error when memory runs out. Also `Joined`, which keeps short contents
+//! off the heap, and `WipedVec`, which wipes its memory.
 
 use std::ops::{Deref, DerefMut};
 

@@ -45,8 +45,8 @@ impl Avx2 {
     }
 }
 
-/// Otherwise LLVM spills registers across cache lines, and now and then across a page, which has
-/// made a kernel 40% slower.
+/// Aligns the caller's stack frame to 64 bytes. Otherwise LLVM spills registers across cache lines,
+/// and now and then across a page, which can make a kernel 40% slower.
 #[inline(always)]
 pub(super) fn align_frame() {
     #[repr(align(64))]
@@ -141,7 +141,8 @@ impl Vector for Ymm {
         // SAFETY: `self` proves AVX2.
         Self(unsafe {
             if bits.is_multiple_of(8) {
-                // LLVM turns a byte order that it can see into two or more shuffles.
+                // The byte order is hidden from LLVM, which would turn one that it can see into two
+                // or more shuffles.
                 let order = Self::from_quads(Avx2(()), |_| byte_rotation(bits / 8));
                 _mm256_shuffle_epi8(self.0, opaque(order.0))
             } else {

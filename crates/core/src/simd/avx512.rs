@@ -25,7 +25,8 @@ impl Avx512 {
         // SAFETY: `self` proves AVX-512 F and VL.
         unsafe {
             match lanes {
-                // More ports take 256-bit operations, and compiled here they get native rotates.
+                // More of the CPU's execution ports can run 256-bit operations. Compiled here,
+                // those operations also get AVX-512's rotate instruction.
                 ..=2 => enter::<K, Ymm, 1>(self.0, kernel),
                 3..=4 => enter::<K, Zmm, 1>(self, kernel),
                 5..=8 => enter::<K, Ymm, 4>(self.0, kernel),

@@ -18,7 +18,8 @@ pub fn backend() -> Result<Backend> {
     Ok(Backend(isa, Shapes::forced()?.unwrap_or(shapes)))
 }
 
-/// The backend, provided that the thread count is valid too.
+/// The backend. This also checks `CHACHA20BLAKE3_THREADS`, so that a bad value of either setting is
+/// reported at the same point.
 pub(crate) fn checked_backend() -> Result<Backend> {
     #[cfg(feature = "std")]
     crate::runtime::threads::threads()?;

@@ -85,7 +85,8 @@ impl Model {
 }
 
 impl Shapes {
-    /// The shapes that suit this CPU. A virtual machine takes microseconds to name its model.
+    /// The shapes that suit this CPU. The answer is cached, because asking for the CPU's model
+    /// takes microseconds in a virtual machine.
     #[inline]
     pub(super) fn of_this_cpu() -> Self {
         static CHOICE: Choice = Choice::new();

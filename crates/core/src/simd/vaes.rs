@@ -146,7 +146,8 @@ impl Key {
         let mut counters = pair([counter, counter.wrapping_add(1)].map(|n| first | u128::from(n)));
         let mut sum = pair([sum, 0]);
 
-        // AES and GHASH use different units, so each step does both. Encryption hashes one behind.
+        // AES and GHASH use different units of the CPU, so each step does both. When encrypting, a
+        // step hashes the ciphertext of the step before, since its own does not exist yet.
         let mut behind = None;
         while data.len() >= STEP {
             let input = data.input().take(STEP);
@@ -285,7 +286,8 @@ impl Product {
         *low = _mm256_xor_si256(*low, _mm256_clmulepi64_epi128::<0x00>(a, b));
         *middle = _mm256_xor_si256(*middle, _mm256_clmulepi64_epi128::<0x00>(folded_a, folded_b));
         *high = _mm256_xor_si256(*high, _mm256_clmulepi64_epi128::<0x11>(a, b));
-        // Or LLVM puts off all the additions, and spills what they add.
+        // Without these barriers, LLVM puts off all the additions and spills their operands to the
+        // stack.
         self.0 = [opaque(*low), opaque(*middle), opaque(*high)];
     }
 

@@ -1,4 +1,4 @@
-//! One call at a time, and an error wherever waiting would never end.
+//! Lets one thread at a time use an open file, and raises an error where waiting would deadlock.
 
 use std::ptr;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
@@ -126,7 +126,8 @@ impl<T: Send> Exclusive<T> {
         }
     }
 
-    /// The core remembers a panic, so a poisoned lock adds nothing.
+    /// A poisoned lock is used as it is, because the core itself marks a file as failed after a
+    /// panic.
     #[inline]
     fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Slot<T>>> {
         match self.slot.try_lock() {

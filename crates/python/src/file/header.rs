@@ -13,7 +13,8 @@ use crate::interpreter::{Fixed, copy_to_bytes};
 #[pyclass(frozen, module = "chacha20blake3")]
 pub(crate) struct Header(file::Header);
 
-/// Return the header in `start`, or None if it goes on. `is_all` says that the file ends there.
+/// Return the header in `start`, or None if more bytes are needed. `is_all` says that `start` is
+/// the whole file.
 #[pyfunction]
 pub(crate) fn read_header(start: Fixed<'_>, is_all: bool) -> PyResult<Option<Header>> {
     Ok(call::quick(|| header_in(&start, is_all))?.map(Header))

@@ -64,7 +64,7 @@ impl Producer {
         })
     }
 
-    /// Encrypt `data`, for `take`. Nothing means the end.
+    /// Encrypt `data`, and keep the result for `take`. Empty `data` means the end.
     fn feed(&self, py: Python<'_>, data: Input<'_>) -> PyResult<()> {
         let data = data.source();
         self.state.with(py, |state| call::run(py, data.len(), || state.feed(data)))

@@ -17,7 +17,7 @@ use crate::secrets::Unlock;
 #[pyclass(frozen, module = "chacha20blake3._native")]
 pub(crate) struct Reader {
     state: Exclusive<file::Reader>,
-    /// For a `DecryptionError`.
+    /// The file's name, to put in the message of a `DecryptionError`.
     name: Option<String>,
 }
 
@@ -28,7 +28,8 @@ fn limit(size: Option<Index<isize>>) -> usize {
 }
 
 impl Reader {
-    /// Takes as much of the plaintext at hand as `len` says, unless it says that more is needed.
+    /// Takes bytes that are already decrypted. `len` sees them and says how many to take, or
+    /// returns `None` if they are not enough.
     #[inline]
     fn at_once<'py>(
         &self,

@@ -104,7 +104,7 @@ impl Writer {
         self.0.with(py, |(writer, _)| Ok(writer.position()))
     }
 
-    /// Return whether that loses a file which this process could have sealed.
+    /// Discard the file, and return whether this process could still have sealed it.
     fn abort(&self, py: Python<'_>) -> bool {
         let abort = |(writer, unsealed): &mut (file::Writer, Option<Unsealed>)| {
             *unsealed = None;

@@ -135,7 +135,7 @@ fn gem_arguments(ruby: &Ruby, arguments: &[Value]) -> Result<(RString, Request),
     Ok((input, Request { function: Function::Blake2b, length: Some(length), strings }))
 }
 
-/// `Blake2b::Key`, whatever a subclass means by `Key`.
+/// Looks up `Blake2b::Key` from the top level, so that a subclass's own `Key` cannot replace it.
 fn key_class(ruby: &Ruby) -> Result<RClass, Error> {
     ruby.class_object().const_get::<_, RClass>(*GEM_CLASS)?.const_get(*KEY_CLASS)
 }

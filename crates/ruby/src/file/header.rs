@@ -13,7 +13,8 @@ pub(super) fn init(native: RModule) -> Result<(), Error> {
     native.define_singleton_method("header", function!(header, 2))
 }
 
-/// Returns `nil` if the header goes on after `start`. `is_all` says that the file ends there.
+/// Returns `nil` if the header needs more bytes than `start` has. `is_all` says that `start` is the
+/// whole file.
 fn header(ruby: &Ruby, start: RString, is_all: bool) -> Result<Option<Members>, Error> {
     Ok(vm::peek(ruby, start, |start| header_in(start, is_all))?.map(|header| {
         (

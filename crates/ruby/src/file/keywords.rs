@@ -20,7 +20,7 @@ impl TryConvert for Checked<Lock> {
         let ruby = &Ruby::get_with(value);
         let (keys, passphrase, recipients, aad, layout) =
             <(RArray, Option<RString>, RArray, RString, Layout)>::try_convert(value)?;
-        // For a post-quantum key, both here and in the call that takes this argument.
+        // A post-quantum key needs much stack, both here and in the call that takes this argument.
         bridge::reserve_stack();
         let mut lock = shared(ruby, keys, passphrase, aad, Lock::keyring)?;
         lock = laid_out(ruby, lock, layout)?;

@@ -165,7 +165,8 @@ fn new(
     Checked(unlock): Checked<Unlock>,
     encoding: Index,
 ) -> Result<Reader, Error> {
-    // An IO that has only `read` would wait for all that we asked for.
+    // Only a path is read ahead. An IO that has only `read` would block until it had all the bytes
+    // that we asked for.
     let new = || file::Reader::new(unlock.clone(), path.as_deref(), path.is_some());
     let reader = if path.is_some() { opening::open(ruby, new) } else { error::call(ruby, new) }?;
     Ok(Reader { state: Exclusive::new(reader), encoding, lineno: Cell::new(0) })

@@ -144,7 +144,7 @@ fn deliver(ruby: &Ruby, this: This) -> Result<Option<RString>, Error> {
     })
 }
 
-/// Returns whether that loses a file which this process could have sealed.
+/// Discards the file, and returns whether this process could still have sealed it.
 fn abort(ruby: &Ruby, this: This) -> bool {
     this.state.close(ruby).is_some_and(|mut writer| writer.abort())
 }

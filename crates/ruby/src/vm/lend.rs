@@ -89,7 +89,8 @@ pub(crate) fn decrypt<const N: usize, K: Sync>(
 ) -> Result<RString, Error> {
     let gvl = Gvl::for_work_on(algorithm, inputs);
     let body = |bytes: [&[u8]; N]| {
-        // Not returned from `run`: each `Result` on the way would be another copy of its keys.
+        // The checked message is stored here and not returned from `run`, because each `Result`
+        // that it passed through would leave another copy of its keys on the stack.
         let mut checked = None;
         let len = gvl.run(ruby, || Ok(checked.insert(verify(keys, bytes)?).plaintext_len()))?;
         new_string(ruby, len, |out| {

@@ -1,6 +1,7 @@
 //! All of the gem's unsafe code: lending the bytes of Strings to the core, and releasing the GVL.
 //!
-//! Three things can pull bytes from under a slice, and each has its answer here.
+//! Three things can change or move a String's bytes while Rust holds a slice of them. This module
+//! guards against each:
 //!
 //! - Ruby code can change a String. None runs while we hold the GVL; before we release it, we
 //!   take a copy-on-write snapshot of each input.

@@ -78,7 +78,8 @@ fn overwrite<const N: usize>(
     }
 }
 
-/// A lock would not do: even a method that only reads a String may write its terminator.
+/// Moves the memory of `into` to a hidden String while the GVL is released. Locking `into` would
+/// not be enough, because even a method that only reads a String may write a zero byte at its end.
 #[cold]
 fn overwrite_without_gvl<const N: usize>(
     ruby: &Ruby,
@@ -101,7 +102,8 @@ fn overwrite_without_gvl<const N: usize>(
     let written = read_with(ruby, Gvl::Release, inputs, |bytes| work(bytes, out));
     let moved = match written {
         Ok(written) => move_bytes(hidden, written, string),
-        // A second exception would erase what Ruby keeps of a `throw` that is on its way out.
+        // Giving the memory back would raise here. That second exception would erase Ruby's record
+        // of a `throw` that is on its way out.
         Err(error) if into.is_frozen() || is_locked(into) => Err(error),
         Err(error) => move_bytes(hidden, 0, string).and(Err(error)),
     };

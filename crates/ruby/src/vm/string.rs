@@ -62,8 +62,8 @@ pub(crate) fn len(string: RString) -> usize {
     unsafe { RSTRING_LEN(string.as_raw()) as usize }
 }
 
-/// The length of a result that depends on the start of a String. `IO#read` may be writing to that, so
-/// the core checks the length again.
+/// Has `length` work out the length of a result from the start of a String. `IO#read` may be
+/// writing to that String, so the core checks the length again later.
 #[inline]
 pub(crate) fn measure(string: RString, length: impl FnOnce(Source<'_>) -> usize + Send) -> usize {
     // SAFETY: the bytes stay where they are until the next call into Ruby, which `length` cannot make.

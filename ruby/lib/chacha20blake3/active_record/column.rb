@@ -19,7 +19,8 @@ module ChaCha20Blake3
 
       def seal(plain) = wrap(@current.seal(plain))
 
-      # Only tokens can open what starts as a token does, so a damaged one is never taken for plaintext.
+      # A value that starts like a token is tried only as a token, so a damaged one is never taken for
+      # plaintext.
       def open(value, context = Encryption.encryptor)
         stored = unwrap(value)
         if @current.claims?(stored)
@@ -53,7 +54,7 @@ module ChaCha20Blake3
 
       def to_s = "#{model}##{name}"
 
-      # A previous scheme may hold one of Rails' keys, which Rails would show.
+      # The default `inspect` would show any of Rails' own keys that a previous scheme holds.
       def inspect = "#<#{self.class} #{self}>"
 
       private

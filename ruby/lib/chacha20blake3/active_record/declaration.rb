@@ -27,7 +27,8 @@ module ChaCha20Blake3
       # The declaration of the column in which `ignore_case:` keeps the text as it was typed.
       def original
         random = ->(options) { options.except(:deterministic, :downcase, :ignore_case) }
-        # Rails encrypted this column with its default key, whatever the other one had.
+        # Rails encrypted the `original_` column with its default key, whatever key the main column had.
+        # So `:rails` is added after each of Rails' schemes.
         earlier = previous.flat_map { _1 == :rails ? [_1] : [random.call(_1), *(:rails if rails?(_1))] }
         Declaration.new(random.call(@options).merge(previous: earlier))
       end
@@ -47,8 +48,8 @@ module ChaCha20Blake3
 
       def rails?(options) = !options.key?(:lockbox) && !options[:encryptor].is_a?(Encryptor)
 
-      # Rails adds a global scheme unasked, for SHA-1. So one counts only if it names an encryptor, or if
-      # the attribute asks for all that Rails would have read.
+      # Rails adds a global previous scheme by itself, for keys derived with SHA-1. So a global scheme
+      # is used only if it names an encryptor, or if the attribute has `previous: :rails`.
       def previous_options(scheme)
         global = Encryption.config.previous_schemes.select { scheme.compatible_with?(_1) }
         global.select! { _1.to_h.key?(:encryptor) } unless previous.include?(:rails)
@@ -62,7 +63,8 @@ module ChaCha20Blake3
         Formats::Tokens.new(options[:encryptor], Encryption::Scheme.new(**options))
       end
 
-      # Naming Rails' encryptor keeps the scheme from using one of ours that the context holds.
+      # The scheme names Rails' encryptor, because otherwise it would use the one in the current
+      # context, which may be ours.
       def rails_format(options, cast_type)
         options = { encryptor: Encryption::Encryptor.new, **options } unless options[:compressor]
         Formats::Rails.new(Encryption::Scheme.new(**options), cast_type.binary?)

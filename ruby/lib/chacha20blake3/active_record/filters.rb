@@ -62,7 +62,8 @@ module ChaCha20Blake3
           ::ActiveModel::Attribute.with_cast_value(name, value, ::ActiveModel::Type.default_value)
         end
 
-        # Looks through what only passes a value on. Any other node is checked when its own turn comes.
+        # Returns the encrypted type that `node` gives, looking inside lists, brackets and subqueries.
+        # Any other kind of node is checked when the visitor reaches it.
         def encrypted_in(node)
           case node
           when Array then node.filter_map { encrypted_in(_1) }.first
@@ -103,7 +104,8 @@ module ChaCha20Blake3
           value.is_a?(::ActiveRecord::StatementCache::Substitute) ? refuse!(type) : value
         end
 
-        # The attribute's outermost type does this, so that a normalizer or a coder has its say.
+        # Converts `value` with the attribute's outermost type, so that `normalizes` and `serialize`
+        # apply.
         def plaintext(attribute, value)
           Encryption.without_encryption { attribute.type_cast_for_database(value) }&.to_s unless value.nil?
         end

@@ -30,7 +30,8 @@ module ChaCha20Blake3
       end
     end
 
-    # An association caches its statement as `find_by` does.
+    # An association caches its SQL with room for one value. A search by an encrypted column needs one
+    # value for each key, so it must skip that cache.
     module Association
       private
 
@@ -73,7 +74,8 @@ module ChaCha20Blake3
       end
 
       def reseal_equal_rows(name)
-        # No index can find a random value, so the search raises if the caller names such an index.
+        # An index on a column that is not deterministic can never find an equal row. If the caller
+        # names one in `unique_by`, the search below raises an error.
         indexes = Type.of(model, name).deterministic? ? unique_indexes : [unique_by].compact
         return unless indexes.any? { Array(_1.columns).include?(name) }
 

@@ -49,8 +49,9 @@ module ChaCha20Blake3
 
         private
 
-        # Only the attribute's writer sets the original. So it is missing from an older row, and out of
-        # date after `update_all` or `update_column`.
+        # With `ignore_case:`, only the attribute's writer sets the `original_` column. That column is
+        # empty in an older row, and out of date after `update_all` or `update_column`. So this reader
+        # uses it only if it matches the main column.
         def original_reader(name)
           Module.new do
             define_method(name) do
@@ -72,7 +73,8 @@ module ChaCha20Blake3
           filter(model, name)
         end
 
-        # Rails does this too, but only in a whole application.
+        # Keeps the attribute out of logs. Rails does this too, but not when Active Record is used on
+        # its own.
         def filter(model, name)
           config = Encryption.config
           parameter = [(model.model_name.element if model.name), name].compact.join(".")

@@ -67,7 +67,9 @@ module ChaCha20Blake3
         end.to_h
       end
 
-      # With `ignore_case:`, a row from before the migration has its only capitals in the main column.
+      # With `ignore_case:`, a row from before the migration has the text as it was typed only in the
+      # main column. Resealing lowers that column's case, so an empty `original_` column is filled from
+      # it.
       def plaintexts(row)
         plains = @types.select { |name, _| row[name] }
                        .to_h { |name, type| [name, type.plaintext(type.column.open(row[name]))] }

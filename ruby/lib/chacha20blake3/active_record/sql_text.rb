@@ -9,7 +9,8 @@ module ChaCha20Blake3
       STRING_OR_COMMENT = %r{'[^']*'|--[^\n]*|/\*.*?\*/}m
       KEYWORD = /(?:ON|USING|WHERE|JOIN|INNER|LEFT|RIGHT|FULL|CROSS|GROUP|ORDER|LIMIT|UNION)\b/i
       TABLE = /\b(?:FROM|JOIN)\s+([\w.]+)(?:\s+(?:AS\s+)?(?!#{KEYWORD})(\w+))?/i
-      # A colon comes before a named parameter or a cast, and a bracket after a function.
+      # A word after a colon is a named parameter or a cast, and a word before a bracket is a function.
+      # Neither is a column.
       COLUMN = /(?<![\w:.])(?:\w+\.)??(?:(\w+)\.)?(\w++|\*)(?![.(])/
       LONE_COLUMN = /\A\s*(?:DISTINCT\s+)?#{COLUMN}(?:\s+AS\s+\w+)?\s*\z/i
       HARMLESS = Regexp.union(
@@ -37,7 +38,8 @@ module ChaCha20Blake3
       # The columns that stand alone between commas.
       def listed = @sql.split(",").filter_map { _1.match(LONE_COLUMN)&.captures }
 
-      # The columns whose values the text uses. In a list, one that stands alone is only passed on.
+      # The columns that the text computes with. With `list`, a column that stands alone between commas
+      # is only being selected, and is left out.
       def used(list: false)
         sql = list ? @sql.split(",").grep_v(LONE_COLUMN).join(",") : @sql
         sql.gsub(TABLE, " ").gsub(HARMLESS, " ").scan(COLUMN)

@@ -77,7 +77,7 @@ module ChaCha20Blake3
         end
       end
 
-      # A subquery has none, since it is checked when its own turn comes.
+      # The nodes inside `node`. A subquery is skipped, since it is checked when the visitor reaches it.
       def operands(node)
         case node
         when Nodes::HomogeneousIn then [node.attribute]

@@ -14,7 +14,8 @@ module ChaCha20Blake3
 
       delegate :force_equality?, :assert_valid_value, to: :cast_type
 
-      # Ours, if it is in `type`. `serialize`, `normalizes` and `enum` each wrap the type before them.
+      # Finds our type inside `type`, or returns nil. `serialize`, `normalizes` and `enum` each wrap the
+      # type that the attribute had before.
       def self.within(type)
         case type
         when self then type
@@ -64,7 +65,8 @@ module ChaCha20Blake3
 
       def encrypted?(value) = column.encrypted?(value)
 
-      # Rails' `extend_queries` must add nothing, as {Filters} searches the previous schemes.
+      # This is empty so that Rails' `extend_queries` adds nothing. {Filters} searches the previous
+      # schemes.
       def previous_types = []
 
       def inspect = "#<#{self.class} #{column}>"

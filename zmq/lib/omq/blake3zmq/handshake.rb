@@ -14,7 +14,8 @@ module OMQ
       def initialize(suite, properties)
         @suite = suite
         @metadata = Metadata.encode(properties)
-        # Ruby caches where a variable is for one set of variables, so each class sets them all at once.
+        # Ruby's cache for instance variables works best if the object's set of variables never changes,
+        # so each class sets all of its own here.
         @version = @transcript = @dh2 = nil
       end
 

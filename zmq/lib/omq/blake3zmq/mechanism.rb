@@ -41,7 +41,7 @@ module Protocol
           reset
         end
 
-        # OMQ tells only the connection, which passes it on.
+        # OMQ gives this limit only to the connection, so `ConnectionGuard` passes it on to us.
         #
         # @api private
         attr_writer :max_message_size
@@ -105,7 +105,8 @@ module Protocol
 
         def reset = @session = @max_message_size = @closed = nil
 
-        # RADIO may still write to a closed connection, and survives only what a closed IO would raise.
+        # A RADIO socket may still write to a closed connection. It rescues only the errors of a closed
+        # IO, so that case must raise IOError.
         def unready
           raise IOError, "the connection is closed" if @closed
 

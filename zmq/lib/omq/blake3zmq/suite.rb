@@ -15,7 +15,8 @@ module OMQ
 
       def self.for(crypto) = (crypto.equal?(Crypto) ? NativeSuite : Suite).new(crypto)
 
-      # The backend's members are looked up once, since Ruby caches no `crypto::Name`.
+      # The backend's classes are looked up once, because Ruby cannot cache a constant that is reached
+      # through a variable, as in `crypto::Cipher`.
       def initialize(crypto)
         raise ArgumentError, "crypto is nil: leave it out for the default backend" if crypto.nil?
 

@@ -41,7 +41,8 @@ pub(crate) struct Message<'a> {
     pub(super) lane_blocks: usize,
     pub(super) cipher: &'a Cipher,
     pub(super) nonce: Source<'a>,
-    /// Neither this nor the output has a keyring's prefix or, once that is set, the nonce.
+    /// The input and the output both start after any keyring's prefix. Once `nonce` is set, they
+    /// also start after the nonce.
     pub(super) input: Source<'a>,
     pub(super) aad: &'a [u8],
     pub(super) output: Room<'a>,

@@ -6,7 +6,8 @@ use crate::aead::chacha20_blake3_lanes::Group;
 use crate::runtime::foreign::Buffer;
 use crate::simd::MAX_LANES;
 
-/// The tag covers the output, so an input that changes meanwhile still gives a genuine message.
+/// Seals a group. The tags are computed from the outputs, so an input that changes during the call
+/// still gives a message that opens.
 pub(super) fn seal(group: &mut Group, messages: &mut [Message<'_>]) -> Option<usize> {
     let mut buffers = begin(group, messages, 0);
     group.apply(&mut buffers[..messages.len()]);

@@ -50,7 +50,8 @@ pub(crate) fn seal_with<'a, 'b>(
     })
 }
 
-/// `algorithm` only sets the pace: `prepare` may give each item a cipher of another.
+/// `algorithm` serves only to estimate the work. `prepare` may give an item a cipher of another
+/// algorithm.
 pub(crate) fn open<'a, 'b>(
     items: &'a mut [Item<'b>],
     algorithm: Algorithm,
@@ -101,7 +102,7 @@ fn run<'a: 'm, 'b, 'm>(
     }
     messages.sort_unstable_by_key(|message| message.lane_blocks);
 
-    // A shift, since a division for each message would show.
+    // The cost is scaled by a shift, because a division for each message would be measurably slow.
     let shift = algorithm.relative_speed().ilog2();
     let cost =
         |message: &Message<'_>| FIXED_COST + ((message.input.len() + message.aad.len()) >> shift);
@@ -120,7 +121,8 @@ fn run<'a: 'm, 'b, 'm>(
                 .filter_map(|message| one(message).err().map(|error| (message.index, error))),
         ),
     };
-    // A huge ChaCha20 message invites the other threads itself, once they have run out of shares.
+    // A huge ChaCha20 message is one share, but it divides its own work again. The other threads
+    // join in once they have run out of shares.
     let plan = threads::Plan::at_most(total / threads::MIN_SHARE);
     failures.extend(plan.map(shares(&mut messages, cost).into_iter(), work).drain().flatten());
 

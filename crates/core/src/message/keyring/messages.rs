@@ -147,7 +147,8 @@ impl Keyring {
     }
 }
 
-/// Why a message names no key of a ring. Text has no id to report, and its start may be private.
+/// The error for a message whose first bytes name no key of the ring. If the input is text, those
+/// bytes are no id and may be private, so the error does not repeat them.
 #[cold]
 fn unknown_key(sealed: Source<'_>) -> Error {
     /// The id, the shortest nonce and the shortest tag.

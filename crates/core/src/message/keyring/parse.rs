@@ -55,7 +55,8 @@ fn next_word<'a>(rest: &mut &'a str) -> &'a str {
     word
 }
 
-/// The id says where the fault is, and "line 1" would be wrong.
+/// Removes the line number from a key's error. Each key is decoded alone, so it would always be
+/// line 1, and the key's id already says where the fault is.
 fn without_line(error: Error) -> Error {
     match error {
         Error::Key(KeyError::Mistyped { .. }) => KeyError::Checksum.into(),

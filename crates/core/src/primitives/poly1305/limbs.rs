@@ -55,7 +55,8 @@ impl<'b> Lanes<'_, 'b> {
         let twice = Factor::<W>::new(spread(cpu, product(power, power), W::LANES));
 
         let mut sums = add(spread(cpu, split(state.sum), 1), blocks.load(cpu));
-        // Two steps to one carry: the chain of carries is what limits the speed.
+        // Each pass takes two steps and carries only once, because the chain of carries is what
+        // limits the speed.
         while blocks.data.len() >= 2 * step {
             let pair = once.multiply_add(blocks.load(cpu), blocks.load(cpu));
             sums = carry(cpu, twice.multiply_add(sums, pair));
@@ -150,8 +151,8 @@ pub(super) struct Blocks<'a> {
 }
 
 impl Blocks<'_> {
-    /// Takes a whole block for each lane, and gives it its marker bit at 2¹²⁸. `bytes` exists only in the
-    /// source: this compiles to two loads.
+    /// Takes a whole block for each lane, and gives it its marker bit at 2¹²⁸. The compiler removes
+    /// the copy in `bytes`, which leaves two loads.
     #[inline(always)]
     fn load<W: Vector64>(&mut self, cpu: W::Cpu) -> Limbs<W> {
         let bytes = &mut [0; MAX_BYTES][..BLOCK_LEN * W::LANES];

@@ -130,7 +130,8 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Out of line, so that other calls do not make room for a tile on the stack.
+    /// Encrypts from a copy of the plaintext. It is never inlined, so that calls which need no copy
+    /// do not reserve a tile on the stack.
     #[inline(never)]
     fn encrypt_copy(&self, mut data: Buffer<'_>, incremental: bool) -> [u8; TAG_LEN] {
         let (mut tile, len) = (Tile([MaybeUninit::uninit(); TILE_LEN]), data.len);

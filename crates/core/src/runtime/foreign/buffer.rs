@@ -193,8 +193,9 @@ impl<'a> Buffer<'a> {
         self.advance(self.len);
     }
 
-    /// Has `work` write all that remains to private memory, and returns that. It is the output
-    /// itself or, if that is shared, `staging`, which is then copied there.
+    /// Has `work` write all the remaining bytes to private memory, and returns them. A private
+    /// output is written directly. For a shared output they go to `staging`, and are then copied to
+    /// the output.
     #[inline(always)]
     pub(crate) fn through<'s>(
         &'s mut self,

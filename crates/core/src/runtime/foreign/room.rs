@@ -17,7 +17,8 @@ pub struct Room<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `std` has foreign memory"))]
-// A whole word: copying the padding beside one byte stalls a batch on each message.
+// This takes a whole word. With one byte, copying a `Room` would also copy padding, which stalls
+// the CPU on each message of a batch.
 #[repr(usize)]
 pub(super) enum Kind {
     /// Nobody else reads or writes it.
@@ -28,7 +29,8 @@ pub(super) enum Kind {
     Shared,
 }
 
-/// The allocator reuses the pages of smaller blocks.
+/// An output of this size probably has no pages yet. The allocator reuses the pages of smaller
+/// ones.
 #[cfg(feature = "std")]
 pub(super) const FRESH_FROM: usize = 4 << 20;
 

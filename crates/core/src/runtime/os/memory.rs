@@ -20,7 +20,8 @@ pub(crate) unsafe fn provide_pages(start: *mut u8, len: usize) -> bool {
     }
 }
 
-/// The last page of a block is no guide, since an allocator writes to it.
+/// How far before its end a block is tested for pages. Its last page proves nothing, because an
+/// allocator writes to that one itself.
 #[cfg(target_os = "linux")]
 const PAGE_MARGIN: usize = 128 << 10;
 
@@ -48,7 +49,8 @@ fn has_page(address: *mut u8) -> bool {
 unsafe fn make_huge_pages(start: *mut u8, len: usize) -> bool {
     const HUGE_PAGE: usize = 2 << 20;
     const MADV_COLLAPSE: libc::c_int = 25;
-    // The kernel would disregard the system's choice here.
+    // `MADV_COLLAPSE` works even if the administrator has turned huge pages off, so we check that
+    // setting ourselves.
     let mode = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
     let first = start.addr().wrapping_neg() % HUGE_PAGE;
     mode.is_ok_and(|mode| !mode.contains("[never]"))

@@ -21,7 +21,8 @@ const PIECES_PER_THREAD: usize = 6;
 const OUTLASTS_OTHERS: usize = 16 << 20;
 
 thread_local! {
-    /// A large message in a batch is part of a call that has been counted.
+    /// Whether this thread is working on a piece of a call. A large message in a batch makes a plan
+    /// of its own, and must not be counted as a second caller.
     static IN_PIECE: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -47,7 +48,8 @@ impl Plan {
         let mut plan = Self::at_most(len / MIN_SHARE);
         if plan.threads > 1 {
             let piece_len = 1 << (len / plan.threads / PIECES_PER_THREAD).ilog2();
-            // The upper limit keeps a piece in the cache between its pages arriving and its use.
+            // A piece gets its pages just before it is written. The upper limit keeps those pages
+            // in the cache until then.
             plan.piece_len = Some(piece_len.clamp(16 << 10, 2 << 20));
         }
         plan

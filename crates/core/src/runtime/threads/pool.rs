@@ -119,8 +119,8 @@ impl Pool {
         ThreadId::current()
     }
 
-    /// Leaves a process that had one thread with one thread, which is what `fork` is safe for. If
-    /// a job is under way, the process has threads of its own, and nothing would be gained.
+    /// Ends the workers before a `fork`, which is safe only in a process with one thread. If a job
+    /// is under way, the program has other threads of its own, so this does nothing.
     fn end_workers(&self) {
         // A signal handler that forks may have interrupted the lock's holder, so the wait is limited.
         let try_lock = |_| self.state.try_lock().inspect_err(|_| thread::yield_now()).ok();
