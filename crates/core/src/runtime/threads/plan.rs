@@ -33,8 +33,8 @@ thread_local! {
 pub(crate) struct Plan {
     /// The size of the pieces to cut the bytes into, or `None` if one thread is best.
     ///
-    /// It is a power of two, and gives each thread at least `PIECES_PER_THREAD` pieces, so that all
-    /// finish at about the same time.
+    /// It is a power of two. If there is enough work, each thread gets at least `PIECES_PER_THREAD`
+    /// pieces, so that all finish at about the same time.
     pub piece_len: Option<usize>,
     threads: usize,
     /// The count of large calls, if this is one of them.
@@ -48,9 +48,9 @@ impl Plan {
         let mut plan = Self::at_most(len / MIN_SHARE);
         if plan.threads > 1 {
             let piece_len = 1 << (len / plan.threads / PIECES_PER_THREAD).ilog2();
-            // A piece gets its pages just before it is written. The upper limit keeps those pages
-            // in the cache until then.
-            plan.piece_len = Some(piece_len.clamp(16 << 10, 2 << 20));
+            // The lower limit fills the widest row of lanes. A piece gets its pages just before it
+            // is written, and the upper limit keeps those pages in the cache until then.
+            plan.piece_len = Some(piece_len.clamp(32 << 10, 2 << 20));
         }
         plan
     }
