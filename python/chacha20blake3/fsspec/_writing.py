@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import posixpath
 import shutil
 import tempfile
 from contextlib import suppress
@@ -20,6 +21,9 @@ from ._chain import Location, evict
 _log = logging.getLogger("fsspec.ccb3")
 
 _SPOOL_IN_MEMORY = 16 << 20
+
+# The stores whose `mv` either replaces its destination in one step, or raises.
+_RENAMING = {"ftp", "sftp"}
 
 
 class Writer(_writer.Writer):
@@ -94,13 +98,13 @@ class _Upload:
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), self._path)
         if self._store.async_impl:
             with suppress(NotImplementedError):
-                self._open_remote(autocommit=False)
+                self._open_remote(self._path, autocommit=False)
                 return
         self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
 
-    def _open_remote(self, autocommit: bool) -> None:
+    def _open_remote(self, path: str, autocommit: bool) -> None:
         self._remote = self._store._open(
-            self._path, mode=self._mode, autocommit=autocommit, **self._options
+            path, mode=self._mode, autocommit=autocommit, **self._options
         )
         if isinstance(self._remote, AbstractBufferedFile):
             # Its finalizer calls `close`, which would publish whatever had been written.
@@ -111,16 +115,48 @@ class _Upload:
         return len(data)
 
     def commit(self) -> None:
-        if self._spool:
-            self._spool.seek(0)
-            try:
-                self._open_remote(autocommit=True)
-            except NotImplementedError:
-                # HTTP takes only whole files.
-                self._store.put_file(self._spool, self._path, **self._options)
-                return
-            shutil.copyfileobj(self._spool, self._remote, 1 << 20)
-            self._spool.close()
+        if not self._spool:
+            self._close_remote()
+            return
+        protocol = self._store.protocol
+        renames = _RENAMING.intersection([protocol] if isinstance(protocol, str) else protocol)
+        if renames and self._store.exists(self._path):
+            self._replace()
+        else:
+            self._send(self._path)
+        self._spool.close()
+
+    def _replace(self) -> None:
+        """Sends the file under another name, so that a broken connection leaves the old one."""
+        hidden = posixpath.join(posixpath.dirname(self._path), f".ccb3-{os.urandom(8).hex()}")
+        try:
+            self._send(hidden)
+        except BaseException:
+            # FTP looks a file up in its cached listing before it removes it.
+            self._store.invalidate_cache()
+            self.discard()
+            with suppress(Exception):
+                self._store.rm_file(hidden)
+            raise
+        try:
+            self._store.mv(hidden, self._path)
+        except Exception:
+            # Some servers never rename over a file. If this copy breaks, the hidden one is whole.
+            self._send(self._path)
+            self._store.rm_file(hidden)
+
+    def _send(self, path: str) -> None:
+        self._spool.seek(0)
+        try:
+            self._open_remote(path, autocommit=True)
+        except NotImplementedError:
+            # HTTP takes only whole files.
+            self._store.put_file(self._spool, path, **self._options)
+            return
+        shutil.copyfileobj(self._spool, self._remote, 1 << 20)
+        self._close_remote()
+
+    def _close_remote(self) -> None:
         if isinstance(self._remote, AbstractBufferedFile):
             self._remote.autocommit = True
             type(self._remote).close(self._remote)

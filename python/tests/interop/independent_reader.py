@@ -1,4 +1,4 @@
-"""A reader of encrypted files, written from docs/reference/file-format.md and docs/reference/security.md alone.
+"""A reader of encrypted files, written from file-format.md and security.md in the manual alone.
 
 It shares no code with the product, so it shows that those documents are enough.
 """

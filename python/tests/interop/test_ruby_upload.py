@@ -12,7 +12,8 @@ def test_the_ruby_manual_uploads_to_s3(boto, tmp_path):
     url = client.generate_presigned_url("put_object", {"Bucket": bucket, "Key": "video"})
     script = "include PageHelper; eval(PageHelper::CHECKS + program(ARGV[0]))"
     ruby = [os.environ.get("RUBY", "ruby"), "-I", ROOT / "ruby/lib"]
-    ruby += ["-r", ROOT / "ruby/test/page_helper.rb", "-e", script, ROOT / "docs/guides/ruby-streams.md"]
+    page = ROOT / "docs/guides/ruby-streams.md"
+    ruby += ["-r", ROOT / "ruby/test/page_helper.rb", "-e", script, page]
     subprocess.run(ruby, cwd=tmp_path, env=os.environ | {"UPLOAD_URL": url}, check=True)
     body = client.get_object(Bucket=bucket, Key="video")["Body"]
     with chacha20blake3.open(body, key=chacha20blake3.load_key(tmp_path / "app.key")) as file:
