@@ -41,6 +41,9 @@ fn file_hint(error: &FileError) -> &'static str {
         FileError::MixedRecipients => {
             "give everyone a key from `ccb3 keygen --identity --pq`, or use only classical keys"
         }
+        FileError::UnknownBesideRecipient => {
+            "leave out --keep, and name every key that the file needs"
+        }
         FileError::BadArmor(_) => "copy the text again, unchanged, from its BEGIN to its END line",
         FileError::BadHeader(_) => "get another copy of the file",
         FileError::Damaged { .. } => {
@@ -74,7 +77,10 @@ fn key_hint(error: &KeyError) -> &'static str {
         }
         KeyError::WrongPassphrase => "its case and its spaces count",
         KeyError::Encrypted => "-i takes an identity; the file to decrypt goes last, by itself",
-        KeyError::Several(_) => "put each key in its own file, and repeat the option",
+        KeyError::Several(_) | KeyError::SshKeyNotAlone => {
+            "put each key in its own file, and repeat the option"
+        }
+        KeyError::SharedLine { .. } => "put each key on a line of its own",
         KeyError::NotText => "check the name, and set the editor or the terminal to UTF-8",
         KeyError::EmptyPassphrase | KeyError::PassphraseLines { .. } => {
             "a passphrase is one line of text, such as several random words"

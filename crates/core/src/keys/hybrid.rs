@@ -1,5 +1,6 @@
 //! MLKEM768-X25519, also called X-Wing. It holds as long as either of its two halves does.
 
+use curve25519_dalek::MontgomeryPoint;
 use x_wing::{
     DecapsulationKeyRejectNonContrib, Decapsulator, EncapsulationKey, KeyExport, KeyInit,
     SharedKey, TryDecapsulate,
@@ -7,7 +8,8 @@ use x_wing::{
 use zeroize::Zeroize;
 
 use super::key::Key;
-use crate::runtime::error::Result;
+use super::x25519::{Point, check_canonical};
+use crate::runtime::error::{KeyError, Result};
 
 pub(crate) const CIPHERTEXT_LEN: usize = x_wing::CIPHERTEXT_SIZE;
 
@@ -42,8 +44,9 @@ impl HybridPublic {
         &self.0
     }
 
-    /// A ciphertext, and the secret that it holds.
+    /// Makes a fresh secret. Returns the ciphertext from which the identity can recover it, and the secret.
     pub fn encapsulate(&self) -> Result<(Vec<u8>, Key)> {
+        check_x25519_half(self.0.last_chunk().expect("the key ends with its X25519 half"))?;
         let key = EncapsulationKey::try_from(self.as_bytes()).expect("it has been checked");
         // The crate's other call takes a generator that cannot report a failure.
         let random = Key::random(x_wing::ENCAPSULATION_RANDOMNESS_SIZE)?;
@@ -53,6 +56,16 @@ impl HybridPublic {
     }
 }
 
+/// `x-wing` takes any point, even one that would add nothing to the secret or that no identity has.
+fn check_x25519_half(point: &Point) -> Result<()> {
+    check_canonical(point)?;
+    // A point has low order if eight times it is zero.
+    let eight = [true, false, false, false].into_iter();
+    let is_low = MontgomeryPoint(*point).mul_bits_be(eight).0 == [0; 32];
+    if is_low { Err(KeyError::LowOrder.into()) } else { Ok(()) }
+}
+
+/// Moves a shared secret into memory that is wiped.
 fn take(mut shared: SharedKey) -> Key {
     let key = Key::copy_of(&[&shared]);
     shared.as_mut_slice().zeroize();

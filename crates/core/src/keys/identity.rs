@@ -13,6 +13,7 @@ use super::recipient::{Public, Recipient};
 use super::spelling::Spelling;
 use super::ssh::{self, SshPublic};
 use super::text::{decode_lines, only, without_comment};
+use super::unicode::Form;
 use super::x25519::Scalar;
 use crate::runtime::error::{Error, KeyError, KeyKind, Result, check_key};
 use crate::runtime::vec::WipedVec;
@@ -120,10 +121,12 @@ impl Identity {
         &self.pair[0].public
     }
 
-    /// One identity to a line, or one OpenSSH private key, which may need `passphrase`.
-    pub(crate) fn decode_all(text: &str, passphrase: Option<&str>) -> Result<Vec<Self>, KeyError> {
+    /// Reads one identity from each line, or one OpenSSH private key. For a key that is locked,
+    /// `passphrases` has the forms of its passphrase to try.
+    pub(crate) fn decode_all(text: &str, passphrases: &[Form]) -> Result<Vec<Self>, KeyError> {
+        ssh::check_private_is_alone(text)?;
         if let Some(pem) = ssh::tidy_private(text) {
-            let (bytes, public) = ssh::decode_private(&pem, passphrase)?;
+            let (bytes, public) = ssh::decode_private(&pem, passphrases)?;
             let secret = Secret::Scalar(ssh::scalar(&bytes));
             return Ok(vec![Self::of(Pair { bytes, secret, public: Public::Ssh(public) })]);
         }
@@ -144,7 +147,7 @@ impl FromStr for Identity {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Ok(only(Self::decode_all(text, None)?)?)
+        Ok(only(Self::decode_all(text, &[])?)?)
     }
 }
 

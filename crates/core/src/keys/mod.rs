@@ -14,6 +14,8 @@ mod spelling;
 mod ssh;
 pub(crate) mod text;
 #[cfg(feature = "file")]
+pub(crate) mod unicode;
+#[cfg(feature = "file")]
 pub(crate) mod x25519;
 
 #[cfg(feature = "file")]

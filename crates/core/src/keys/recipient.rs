@@ -8,7 +8,7 @@ use super::format::Format;
 use super::hybrid::HybridPublic;
 use super::spelling::Spelling;
 use super::ssh::SshPublic;
-use super::text::{decode_lines, only, without_comment};
+use super::text::{OPENSSH_BEGIN, decode_lines, only, without_comment};
 use super::x25519::Point;
 use crate::runtime::error::{Error, KeyError, KeyKind, Result, exactly};
 
@@ -71,7 +71,7 @@ impl Recipient {
 
     fn decode_line(number: usize, line: &str) -> Result<Self, KeyError> {
         let expected = KeyKind::Recipient;
-        if line.starts_with("-----BEGIN OPENSSH PRIVATE") {
+        if line.starts_with(OPENSSH_BEGIN) {
             return Err(KeyError::WrongKind { line: number, expected, found: KeyKind::Identity });
         }
         let (spelling, bytes) = match Spelling::decode(expected, number, without_comment(line)) {

@@ -6,7 +6,12 @@ use super::key::Key;
 use super::spelling::{Spelling, after};
 use crate::runtime::error::{Error, KeyError, KeyKind, Result, check_key};
 
-/// What `decode` makes of each line that has a key, given its number. There is at least one.
+/// The first line of an OpenSSH private key.
+#[cfg(feature = "file")]
+pub(crate) const OPENSSH_BEGIN: &str = "-----BEGIN OPENSSH PRIVATE KEY-----";
+
+/// Calls `decode` with the number and the text of each line that is not blank or a comment. It is an
+/// error if there is no such line.
 pub(crate) fn decode_lines<T>(
     text: &str,
     kind: KeyKind,
@@ -42,13 +47,18 @@ fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
-/// Whether `text` has a secret key's text in it, as a path or an argument does after a slip. A name
-/// like `ccb3-key1.txt` is too short.
+/// Whether `text` contains the text of a secret key, as a path or an argument does when someone pastes
+/// a key in its place. A file name like `ccb3-key1.txt` is too short to count.
+///
+/// Any private key in PEM counts, even of a type that we cannot use.
 pub fn contains_secret_key(text: &[u8]) -> bool {
-    (0..text.len()).any(|start| starts_with_secret_key(&text[start..]))
+    let is_pem_key =
+        |rest: &[u8]| after(rest, "PRIVATE KEY-----").is_some_and(|key| key.len() >= 64);
+    let mut rests = (0..text.len()).map(|start| &text[start..]);
+    rests.any(|rest| starts_with_secret_key(rest) || is_pem_key(rest))
 }
 
-/// Whether `text` starts like a secret key, even a mistyped one.
+/// Whether `text` starts like a secret key of one line, ours or age's, even a mistyped one.
 pub(crate) fn starts_with_secret_key(text: &[u8]) -> bool {
     // No branch depends on which letter or digit it is.
     let is_letter =
@@ -56,7 +66,6 @@ pub(crate) fn starts_with_secret_key(text: &[u8]) -> bool {
     let secret = Spelling::at_start_of(text).filter(|(row, _)| row.kind != KeyKind::Recipient);
     let letters = secret.map(|(_, letters)| letters).or_else(|| plugin_letters(text));
     letters.and_then(|letters| letters.get(..24)).is_some_and(|part| part.iter().all(is_letter))
-        || after(text, "BEGIN OPENSSH PRIVATE KEY").is_some()
 }
 
 /// What follows `AGE-PLUGIN-NAME-1`. We cannot use such a key, but it is still somebody's secret.

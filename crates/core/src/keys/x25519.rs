@@ -1,6 +1,7 @@
-//! X25519, from AWS-LC.
+//! X25519, mostly from AWS-LC.
 
 use aws_lc_rs::agreement::{PrivateKey, UnparsedPublicKey, X25519, agree};
+use curve25519_dalek::MontgomeryPoint;
 
 use super::key::Key;
 use crate::runtime::error::{KeyError, Result};
@@ -29,13 +30,27 @@ impl Scalar {
     }
 }
 
-/// A fresh public key, and the secret that it shares with `recipient`.
-pub(crate) fn encapsulate(recipient: &Point) -> Result<(Point, Key)> {
-    // The reader derives from the one canonical spelling of its key, which is below 2²⁵⁵ − 19.
+/// X25519 of a `point` that is itself a secret. Both arguments have 32 bytes.
+///
+/// [`Scalar::agree`] will not do, because `aws-lc-rs` leaves an unwiped copy of the point on the heap.
+pub(crate) fn multiply_secret(point: &[u8], scalar: &[u8]) -> Key {
+    let (point, scalar) = (point.try_into().expect(ANY), scalar.try_into().expect(ANY));
+    Key::copy_of(&[MontgomeryPoint(point).mul_clamped(scalar).as_bytes()])
+}
+
+/// Fails unless `recipient` is below 2²⁵⁵ − 19. A reader hashes its public key in that canonical form,
+/// so it could not open a file that was made with another.
+pub(super) fn check_canonical(recipient: &Point) -> Result<()> {
     let [low, high] = [0, 1].map(|half| u128::from_le_bytes(recipient.as_chunks().0[half]));
     if (high, low) >= (u128::MAX >> 1, u128::MAX - 18) {
         return Err(KeyError::NotCanonical.into());
     }
+    Ok(())
+}
+
+/// Makes a fresh key pair. Returns its public key, and the secret that it shares with `recipient`.
+pub(crate) fn encapsulate(recipient: &Point) -> Result<(Point, Key)> {
+    check_canonical(recipient)?;
     let ephemeral = Scalar::new(&Key::random(32)?);
     Ok((ephemeral.public(), ephemeral.agree(recipient)?))
 }

@@ -5,6 +5,7 @@
 //! secrets does not leave too. Objects are boxed, which makes their own memory a freed block.
 #![cfg(all(target_os = "linux", target_env = "gnu", feature = "file", feature = "hash"))]
 
+mod public_keys;
 mod spy;
 
 use std::collections::HashSet;
@@ -19,6 +20,7 @@ use zeroize::Zeroizing;
 
 /// Enough for each algorithm to use threads.
 const LARGE: usize = 600_000;
+const SEEDS: [u64; 2] = [1, 2];
 const NONCE: [u8; 32] = [1; 32];
 
 /// The secrets of one run, and buffers that outlive it.
@@ -47,7 +49,7 @@ fn boxed<T>(object: T) -> Box<T> {
 /// The first secret that `scenario` leaves behind.
 fn leftover(scenario: impl Fn(&mut Scene)) -> Option<String> {
     const KNOWN: usize = 6;
-    let [mut other, mut scene] = [1, 2].map(Scene::new);
+    let [mut other, mut scene] = SEEDS.map(Scene::new);
     let constants = spy::freed_by(|| scenario(&mut other));
     let mut freed = spy::freed_by(|| scenario(&mut scene));
 
@@ -228,6 +230,10 @@ fn no_secret_is_left_in_freed_memory() {
     check("key files", &key_files);
     check("Lock, Unlock", &locks);
     check("Job", &jobs);
+    check("post-quantum identity", &public_keys::identity(public_keys::post_quantum));
+    check("SSH key", &public_keys::identity(public_keys::ssh));
+    check("locked SSH key", &public_keys::identity(public_keys::locked_ssh));
+    check("age's passphrase", &public_keys::age_passphrase);
     found.extend(leaves_poly1305_limbs().then(|| "Poly1305".into()));
     assert!(found.is_empty(), "{found:#?}");
 }

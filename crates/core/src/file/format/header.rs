@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::armor::Armor;
-use super::slot_kind::SlotKind;
+use super::slot_kind::{SlotKind, Strength};
 use super::unarmor::Unarmor;
 use super::{age, ccb3};
 use crate::aead::Algorithm;
@@ -102,11 +102,15 @@ impl Header {
     /// Whether no slot rests on a public key that a quantum computer could break. `None` if that
     /// depends on a slot that this version does not know.
     pub fn is_post_quantum(&self) -> Option<bool> {
-        let is_classical = |name: &str| ["ssh-rsa", "p256tag", "piv-p256"].contains(&name);
-        if self.named_slots().any(|(kind, name)| kind.is_classical() || is_classical(&name)) {
+        if self.has(Strength::Classical) {
             return Some(false);
         }
-        self.slots().all(|kind| kind != SlotKind::Unknown).then_some(true)
+        (!self.has(Strength::Unknown)).then_some(true)
+    }
+
+    /// Whether any slot is of this strength.
+    pub(super) fn has(&self, strength: Strength) -> bool {
+        self.named_slots().any(|(kind, name)| kind.strength(&name) == strength)
     }
 
     /// The kinds of slot in words, such as "a key or a passphrase".

@@ -3,10 +3,10 @@
 use super::chunks::Payload;
 use super::header::{Fields, Header};
 use super::secrets::Lock;
-use super::slot_kind::SlotKind;
+use super::slot_kind::Strength;
 use super::{age, ccb3};
 use crate::aead::KEY_SIZE;
-use crate::keys::{Format, Key, Recipient};
+use crate::keys::{Format, Key};
 use crate::runtime::error::{FileError, Result};
 use crate::runtime::os;
 use crate::runtime::vec::WipedVec;
@@ -38,6 +38,7 @@ impl Lock {
             _ if count > most => FileError::TooManySlots(count),
             Some(size) if !is_allowed(size) => FileError::ChunkSize(size),
             _ if self.mixes_recipients(kept) => FileError::MixedRecipients,
+            _ if self.may_mix_recipients(kept) => FileError::UnknownBesideRecipient,
             _ if format == Format::Ccb3 => return Ok(()),
             _ if !self.keys.is_empty() => FileError::NotInAge("symmetric keys"),
             _ if !self.aad.is_empty() => FileError::NotInAge("aad"),
@@ -55,13 +56,27 @@ impl Lock {
         Err(mistake.into())
     }
 
+    /// Whether the file would have both a post-quantum and a classical public key.
     fn mixes_recipients(&self, kept: Option<&Header>) -> bool {
-        let recipients = || self.own.recipients.iter().map(Recipient::is_post_quantum);
-        let post_quantum = recipients().any(|is| is)
-            || kept.is_some_and(|old| old.slots().any(|kind| kind == SlotKind::PostQuantum));
-        let classical = recipients().any(|is| !is)
-            || kept.is_some_and(|old| old.is_post_quantum() == Some(false));
-        post_quantum && classical
+        let has = |kind| self.adds(kind) || kept.is_some_and(|old| old.has(kind));
+        has(Strength::PostQuantum) && has(Strength::Classical)
+    }
+
+    /// Whether we would add the first public key of its kind beside a slot that we do not know. That
+    /// slot could be of the other kind.
+    fn may_mix_recipients(&self, kept: Option<&Header>) -> bool {
+        kept.is_some_and(|old| {
+            let is_new = |kind| self.adds(kind) && !old.has(kind);
+            old.has(Strength::Unknown)
+                && (is_new(Strength::PostQuantum) || is_new(Strength::Classical))
+        })
+    }
+
+    fn adds(&self, kind: Strength) -> bool {
+        self.own.recipients.iter().any(|recipient| match recipient.is_post_quantum() {
+            true => kind == Strength::PostQuantum,
+            false => kind == Strength::Classical,
+        })
     }
 
     /// Starts a file under a fresh file key. `replacing` is the header of a file being rekeyed.

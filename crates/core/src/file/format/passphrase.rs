@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use argon2::{Argon2, Block, Params, Version};
-use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use crate::aead::KEY_SIZE;
 use crate::keys::Key;
+use crate::keys::unicode::{self, Form};
 use crate::runtime::error::{Error, Result};
 use crate::runtime::foreign::aws_lc;
 use crate::runtime::threads::lock;
@@ -39,11 +39,12 @@ impl PassphraseCost {
 }
 
 pub(crate) struct Passphrase {
-    /// As it was given, which is how age takes it.
+    /// The bytes as they were given, which are what age's format hashes.
     raw: Key,
-    /// In NFC.
-    text: Zeroizing<String>,
-    /// `None` if each file is to have a salt of its own.
+    /// The text in NFC, which is what our format hashes.
+    text: Form,
+    /// Earlier results, kept so that many files pay for one hash. It is `None` if each file is to
+    /// have a salt of its own.
     remembered: Option<Mutex<Remembered>>,
 }
 
@@ -51,19 +52,17 @@ pub(crate) struct Passphrase {
 struct Remembered {
     new_salt: Option<Salt>,
     hashes: BTreeMap<(Salt, PassphraseCost), Key>,
-    /// The salt, the cost and the result.
-    last_scrypt: Option<(Vec<u8>, u8, Key)>,
+    /// The salt and the cost that scrypt was last run with.
+    scrypt_input: (Vec<u8>, u8),
+    /// Its results for that input, by the position of the passphrase's form in [`unicode::forms`].
+    scrypt_keys: BTreeMap<usize, Key>,
 }
 
 impl Passphrase {
     pub fn new(passphrase: &str, remember: bool) -> Result<Self> {
-        // NFC at most triples the length, and growing would leave a copy behind.
-        let mut text = Zeroizing::new(String::new());
-        text.try_reserve_exact(3 * passphrase.len()).map_err(|_| Error::OutOfMemory)?;
-        text.extend(passphrase.nfc());
         Ok(Self {
             raw: Key::new(passphrase.as_bytes())?,
-            text,
+            text: unicode::composed(passphrase)?,
             remembered: remember.then(Mutex::default),
         })
     }
@@ -90,22 +89,43 @@ impl Passphrase {
         Key::new(hashes.entry((salt, cost)).or_insert(hash))
     }
 
-    /// Each age file has its own salt, so only the last result is remembered. It serves a caller who
-    /// checks a header and then opens the file.
+    /// The key for a new age file. It comes from the bytes as they were given, as it does in age.
     pub fn scrypt(&self, salt: &[u8], log_n: u8) -> Result<Key> {
-        let mut turn = self.remembered.as_ref().map(lock);
-        if let Some((known_salt, known_log_n, key)) =
-            turn.as_ref().and_then(|known| known.last_scrypt.as_ref())
-            && (&known_salt[..], *known_log_n) == (salt, log_n)
-        {
+        self.scrypt_form(0, &self.raw, salt, log_n)
+    }
+
+    /// Gives `open` the key of each Unicode form of the passphrase in turn, until it returns something.
+    pub fn try_scrypt<T>(
+        &self,
+        salt: &[u8],
+        log_n: u8,
+        open: impl Fn(Key) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let given = str::from_utf8(&self.raw).expect("it was given as text");
+        for (index, form) in unicode::forms(given)?.iter().enumerate() {
+            if let Some(opened) = open(self.scrypt_form(index, form.as_bytes(), salt, log_n)?)? {
+                return Ok(Some(opened));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each age file has its own salt, so only the results for the latest salt are remembered. They
+    /// save a second run for a caller who checks a header and then opens the file.
+    fn scrypt_form(&self, index: usize, form: &[u8], salt: &[u8], log_n: u8) -> Result<Key> {
+        let compute = || {
+            let mut key = Key::zeroed(KEY_SIZE);
+            aws_lc::scrypt(form, salt, log_n, key.bytes_mut()).map(|()| key)
+        };
+        let Some(remembered) = &self.remembered else { return compute() };
+        let (mut known, input) = (lock(remembered), (salt.to_vec(), log_n));
+        if known.scrypt_input != input {
+            (known.scrypt_input, known.scrypt_keys) = (input, BTreeMap::new());
+        }
+        if let Some(key) = known.scrypt_keys.get(&index) {
             return Key::new(key);
         }
-        let mut key = Key::zeroed(KEY_SIZE);
-        aws_lc::scrypt(&self.raw, salt, log_n, key.bytes_mut())?;
-        if let Some(known) = &mut turn {
-            known.last_scrypt = Some((salt.into(), log_n, Key::new(&key)?));
-        }
-        Ok(key)
+        Key::new(known.scrypt_keys.entry(index).or_insert(compute()?))
     }
 
     fn stretch(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {

@@ -33,12 +33,36 @@ pub enum SlotKind {
     Unknown,
 }
 
+/// How a slot stands up to a quantum computer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strength {
+    /// It has no public key to break.
+    Symmetric,
+    /// It has a public key that a quantum computer could break.
+    Classical,
+    PostQuantum,
+    Unknown,
+}
+
 impl SlotKind {
     pub(super) fn is_passphrase(self) -> bool {
         matches!(self, Self::Passphrase { .. } | Self::Scrypt { .. })
     }
 
-    /// Whether a quantum computer could open it.
+    /// `name` is the slot's type as the file has it. We cannot open a slot for an RSA or hardware key,
+    /// but we know from age's names for them how strong they are.
+    pub(super) fn strength(self, name: &str) -> Strength {
+        match (self, name) {
+            (Self::Key | Self::Passphrase { .. } | Self::Scrypt { .. }, _) => Strength::Symmetric,
+            (Self::Recipient { .. } | Self::Ssh, _) | (_, "ssh-rsa" | "p256tag" | "piv-p256") => {
+                Strength::Classical
+            }
+            (Self::PostQuantum, _) | (_, "mlkem768p256tag") => Strength::PostQuantum,
+            (Self::Unknown, _) => Strength::Unknown,
+        }
+    }
+
+    /// Whether an X25519 identity or an SSH key could open it.
     pub(super) fn is_classical(self) -> bool {
         matches!(self, Self::Recipient { .. } | Self::Ssh)
     }

@@ -8,11 +8,16 @@ use crate::runtime::scratch::Scratch;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+/// The byte order mark and the first dash, as Windows PowerShell saves them.
+const UTF_16_START: &[u8] = b"\xff\xfe-\0";
+
 const BAD_LINE: State = State::Damaged("each line but the last must have 64 letters of Base64");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
+    /// Nothing has been read, so a byte order mark may come.
     Start,
+    BeforeBegin,
     Lines,
     /// The last line of letters has been read.
     BeforeEnd,
@@ -87,7 +92,7 @@ impl Unarmor {
         }
         self.text.remove_first(self.text.len() - rest.len());
         match self.state {
-            State::Start if len == 0 => self.state = State::NotArmor,
+            State::Start | State::BeforeBegin if len == 0 => self.state = State::NotArmor,
             State::Lines | State::BeforeEnd if len == 0 => {
                 self.state = State::Damaged("it is cut short before its END line");
             }
@@ -108,7 +113,8 @@ impl Unarmor {
 /// Takes something from the start of `rest`, and returns the state after it. `None` if that needs more.
 fn step(state: State, format: &mut Format, rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
     match state {
-        State::Start => begin(format, rest),
+        State::Start => skip_byte_order_mark(rest),
+        State::BeforeBegin => begin(format, rest),
         State::Lines if !rest.starts_with(b"-") => lines(rest, out),
         State::Lines | State::BeforeEnd => {
             let [_, end] = boundaries(*format);
@@ -131,8 +137,20 @@ fn step(state: State, format: &mut Format, rest: &mut &[u8], out: &mut Scratch) 
     }
 }
 
+fn skip_byte_order_mark(rest: &mut &[u8]) -> Option<State> {
+    if rest.starts_with(UTF_16_START) {
+        return Some(State::Damaged("it was saved as UTF-16, and must be ASCII or UTF-8"));
+    }
+    if let Some(after) = rest.strip_prefix(BYTE_ORDER_MARK) {
+        *rest = after;
+    } else if BYTE_ORDER_MARK.starts_with(rest) || UTF_16_START.starts_with(rest) {
+        return None;
+    }
+    Some(State::BeforeBegin)
+}
+
 fn begin(format: &mut Format, rest: &mut &[u8]) -> Option<State> {
-    *rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest).trim_ascii_start();
+    *rest = rest.trim_ascii_start();
     for candidate in [Format::Ccb3, Format::Age] {
         let [begin, _] = boundaries(candidate);
         match rest.strip_prefix(begin) {
@@ -146,11 +164,7 @@ fn begin(format: &mut Format, rest: &mut &[u8]) -> Option<State> {
             None => {}
         }
     }
-    if rest.starts_with(b"\xff\xfe-\0") {
-        return Some(State::Damaged("it was saved as UTF-16, and must be ASCII or UTF-8"));
-    }
-    (!BYTE_ORDER_MARK.starts_with(rest) && !b"\xff\xfe-".starts_with(rest))
-        .then_some(State::NotArmor)
+    Some(State::NotArmor)
 }
 
 /// Decodes the whole lines at the start of `rest`, up to [`LINES`] of them.

@@ -12,6 +12,7 @@ use super::platform::{self, Access};
 use super::reader::Reader;
 use crate::file::format::{Header, Unlock};
 use crate::keys::text::{decode_symmetric, encode_key, only};
+use crate::keys::unicode::{self, Form};
 use crate::keys::{Identity, Key, Recipient, SshPublic, locked_public};
 use crate::runtime::error::{Error, FileError, KeyError, Result, check_key};
 use crate::runtime::scratch::Scratch;
@@ -123,14 +124,14 @@ impl KeyFile {
 
     /// Like [`identities`](Self::identities), for a file that has exactly one.
     pub fn identity(mut self, passphrase: Option<&str>) -> Result<Identity> {
-        self.decrypt(passphrase)?;
-        self.decode(|text| only(Identity::decode_all(text, passphrase)?))
+        let forms = self.decrypt(passphrase).and_then(|()| forms_of(passphrase))?;
+        self.decode(|text| only(Identity::decode_all(text, &forms)?))
     }
 
     /// See [`Identity::load_all`].
     pub fn identities(mut self, passphrase: Option<&str>) -> Result<Vec<Identity>> {
-        self.decrypt(passphrase)?;
-        self.decode(|text| Identity::decode_all(text, passphrase))
+        let forms = self.decrypt(passphrase).and_then(|()| forms_of(passphrase))?;
+        self.decode(|text| Identity::decode_all(text, &forms))
     }
 
     /// Whether [`identities`](Self::identities) needs a passphrase.
@@ -225,6 +226,10 @@ impl std::fmt::Debug for KeyFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("KeyFile").field("name", &self.name).finish_non_exhaustive()
     }
+}
+
+fn forms_of(passphrase: Option<&str>) -> Result<Vec<Form>> {
+    passphrase.map_or(Ok(Vec::new()), unicode::forms)
 }
 
 /// Whether a path that does not open looks like a key in binary, hex or Base64.

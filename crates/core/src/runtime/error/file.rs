@@ -40,6 +40,10 @@ pub enum FileError {
         "a post-quantum recipient protects nothing beside a classical public key, which opens the same file"
     )]
     MixedRecipients,
+    #[error(
+        "the file has a key slot of an unknown type, so adding this recipient could mix post-quantum and classical keys"
+    )]
+    UnknownBesideRecipient,
     #[error("the format and the chunk size cannot change while a file's key slots are kept")]
     KeptFormat,
     #[error("the file has a passphrase already, and takes only one")]

@@ -74,6 +74,10 @@ pub enum KeyError {
     Unsupported { line: usize, name: String },
     #[error("the key on line {line} is not a valid {kind} key")]
     Invalid { line: usize, kind: &'static str },
+    #[error("line {line} has more than one key")]
+    SharedLine { line: usize },
+    #[error("an OpenSSH private key must be alone in its file")]
+    SshKeyNotAlone,
     #[error("it is protected by a passphrase, and none was given")]
     NeedsPassphrase,
     #[error("wrong passphrase")]

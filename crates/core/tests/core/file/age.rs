@@ -216,6 +216,25 @@ fn a_slot_of_an_unknown_kind_is_skipped_and_kept() {
 }
 
 #[test]
+fn a_first_public_key_is_not_added_beside_a_slot_that_could_be_of_the_other_kind() {
+    let file = include_bytes!("../../samples/v1/unknown-slot.ccb3");
+    for identity in [x25519(), post_quantum()] {
+        let lock = Lock::new().recipient(identity.recipient());
+        let error = run(Task::AddKeys(pinned::key(), lock), file).unwrap_err();
+        assert!(error.to_string().contains("could mix") && error.kind() == ErrorKind::Argument);
+    }
+}
+
+#[test]
+fn the_types_of_hardware_keys_tell_whether_a_file_is_post_quantum() {
+    for (name, expected) in [("mlkem768p256tag", Some(true)), ("p256tag", Some(false)), ("x", None)]
+    {
+        let file = format!("age-encryption.org/v1\n-> {name}\n\n--- {}\n{:16}", "A".repeat(43), "");
+        assert_eq!(Header::read(file.as_bytes()).unwrap().is_post_quantum(), expected);
+    }
+}
+
+#[test]
 fn opening_takes_at_most_two_reads() {
     struct Counted<'a>(&'a [u8], usize);
     impl Read for Counted<'_> {

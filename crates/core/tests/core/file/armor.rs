@@ -78,6 +78,16 @@ fn it_opens_as_editors_and_mail_leave_it_however_it_arrives() {
 }
 
 #[test]
+fn a_byte_order_mark_counts_only_at_the_start_however_it_arrives() {
+    for start in ["\n\u{feff}", "\u{feff}\u{feff}"] {
+        let file = format!("{start}{}", armored(0));
+        for step in [1, 2, 3, usize::MAX] {
+            Header::read(Trickle(file.as_bytes(), step)).unwrap_err();
+        }
+    }
+}
+
+#[test]
 fn every_cut_and_every_changed_byte_of_the_armor_is_refused() {
     let file = armored(41).trim_end().as_bytes().to_vec();
     for at in 0..file.len() {

@@ -189,6 +189,19 @@ fn a_key_is_protected_among_other_lines_and_when_saved_in_mid_run() {
 }
 
 #[test]
+fn an_ssh_key_is_protected_but_a_configuration_file_that_holds_one_is_replaced() {
+    let (_directory, a, b) = scene(b"text");
+    let key = str::from_utf8(age_sample!("ssh")).unwrap();
+    let settings = format!("deploy_key: |\n  {}", key.replace('\n', "\n  "));
+    for (old, is_replaced) in
+        [(key.into(), false), (format!("\u{feff}# mine\r\n\r\n{key}"), false), (settings, true)]
+    {
+        fs::write(&b, old).unwrap();
+        assert_eq!(encrypt_file(&a, &b, lock()).is_ok(), is_replaced);
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_descriptor_s_path_is_appended_to_and_not_replaced() {
     use std::os::fd::AsRawFd;

@@ -1,5 +1,6 @@
 //! The text of identities and recipients: ours, age's and OpenSSH's.
 
+use bech32::{Bech32, ByteIterExt, Fe32IterExt, Hrp};
 use chacha20blake3::file::{Format, Header, KeyFile};
 use chacha20blake3::{Algorithm, Identity, Keyring, Recipient, contains_secret_key};
 
@@ -96,7 +97,7 @@ fn an_identity_may_have_a_passphrase() {
 fn authorized_keys_is_a_list_of_recipients() {
     let (key, age) = (ssh().recipient(), x25519().recipient());
     let text = format!(
-        "# team\n{key}\n\n  {key} Ann's key #2\r\nno-pty,command=\"echo \\\" # ssh-rsa x\"\t{key}\n{age} # Bo"
+        "# team\n{key}\n\n  {key} Ann's key #2, was {key}\r\nno-pty,command=\"echo \\\" # ssh-rsa x\"\t{key}\n{age} # Bo"
     );
     assert_eq!(file(text).recipients().unwrap(), [key.clone(), key.clone(), key.clone(), age]);
 
@@ -105,12 +106,63 @@ fn authorized_keys_is_a_list_of_recipients() {
         ("no-pty sk-ssh-ed25519@openssh.com AAAA".into(), "type sk-ssh-ed25519@openssh.com,"),
         (format!("cert-authority {key}"), "type cert-authority ssh-ed25519,"),
         (key.to_string()[..60].into(), "not a valid ssh-ed25519 key"),
+        (format!("{key} ann@host{key} bo@host"), "line 2 has more than one key"),
+        (format!("{key} {key}"), "more than one key"),
+        (format!("{key} ann@host{}", x25519().recipient()), "more than one key"),
+        ("sk-live-0123456789".into(), "line 2 is something else"),
+        ("ssh-is my passphrase".into(), "line 2 is something else"),
         ("age1yubikey1qqqq".into(), "type age-plugin-yubikey,"),
         ("AGE-PLUGIN-SE-1QQQQ".into(), "type age-plugin-se,"),
         (post_quantum().recipient().to_string()[..900].into(), "cut short"),
     ] {
         let message = file(format!("{key}\n{line}")).recipients().unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn an_ssh_key_among_other_keys_is_refused_by_name() {
+    let (ssh, age) = (age_sample!("ssh"), age_sample!("x25519.txt"));
+    for keys in [[ssh, ssh], [ssh, age], [age, ssh]] {
+        let error = file(keys.concat()).identities(None).unwrap_err();
+        assert!(error.to_string().contains("must be alone"), "{error}");
+    }
+}
+
+#[test]
+fn a_private_key_of_any_type_is_not_repeated_when_given_as_a_path() {
+    for label in ["OPENSSH ", "RSA ", "EC ", "ENCRYPTED ", ""] {
+        let begin = format!("-----BEGIN {label}PRIVATE KEY-----");
+        let pem = format!("{begin}\n{}\n-----END {label}PRIVATE KEY-----", "Secret".repeat(10));
+        assert!(!Identity::load(&pem).unwrap_err().to_string().contains("Secret"));
+        assert!(!contains_secret_key(begin.as_bytes()));
+    }
+}
+
+#[test]
+fn a_passphrase_that_is_hashed_as_typed_opens_in_either_unicode_form() {
+    // `accented-nfd.age` was locked with the second form, and the other accented samples with the first.
+    for passphrase in ["caf\u{e9}", "cafe\u{301}"] {
+        file(age_sample!("ssh-accented")).identity(Some(passphrase)).unwrap();
+        let unlock = Unlock::new().passphrase_for_many(passphrase);
+        assert_eq!(opens(&unlock, age_sample!("accented.age")), b"text\n");
+        assert!(refusal(&unlock, age_sample!("unaccented.age")).starts_with("wrong passphrase"));
+        assert_eq!(opens(&unlock, age_sample!("accented-nfd.age")), b"text\n");
+    }
+}
+
+#[test]
+fn a_post_quantum_recipient_that_no_identity_could_have_is_refused() {
+    let recipient = post_quantum().recipient();
+    let (lattice, good) = recipient.as_bytes().split_last_chunk::<32>().unwrap();
+    let (mut one, mut high_bit) = ([0; 32], *good);
+    (one[0], high_bit[31]) = (1, good[31] | 0x80);
+    for (point, cause) in [([0; 32], "low order"), (one, "low order"), (high_bit, "canonical")] {
+        let mut text = String::new();
+        let (prefix, bytes) = (Hrp::parse("age1pq").unwrap(), [lattice, &point].concat());
+        text.extend(bytes.into_iter().bytes_to_fes().with_checksum::<Bech32>(&prefix).chars());
+        let error = Writer::new(Vec::new(), &Lock::new().recipient(text.parse().unwrap()));
+        assert!(error.unwrap_err().to_string().contains(cause));
     }
 }
 

@@ -33,7 +33,7 @@ impl Stanza {
             }
             Public::Ssh(public) => {
                 let (share, shared) = x25519::encapsulate(&public.point)?;
-                let body = Wrapper::ssh(&shared, &share, public)?.seal(file_key)?;
+                let body = Wrapper::ssh(&shared, &share, public).seal(file_key)?;
                 Self::new(&["ssh-ed25519", &encode(&ssh_tag(public)), &encode(&share)], &body)
             }
         }
@@ -43,7 +43,7 @@ impl Stanza {
         // The nonce is fixed, so no two files may share a salt.
         let mut salt = [0; 16];
         os::random(&mut salt)?;
-        let body = Wrapper::scrypt(passphrase, &salt, LOG_N)?.seal(file_key)?;
+        let body = Wrapper::scrypt(passphrase.scrypt(&labelled(&salt), LOG_N)?).seal(file_key)?;
         Self::new(&["scrypt", &encode(&salt), &LOG_N.to_string()], &body)
     }
 
@@ -65,7 +65,7 @@ impl Stanza {
             (SlotKind::Ssh, [_, share, body], Secret::Scalar(scalar), Public::Ssh(public))
                 if self.is_for(public) =>
             {
-                Wrapper::ssh(&agree(scalar, share)?, share, public)?.open(body)
+                Wrapper::ssh(&agree(scalar, share)?, share, public).open(body)
             }
             (SlotKind::PostQuantum, [ciphertext, body], Secret::Hybrid(secret), _) => {
                 let Some(shared) = secret.decapsulate(ciphertext) else { return bad(LOW_ORDER) };
@@ -79,14 +79,19 @@ impl Stanza {
     pub fn open_with_passphrase(&self, passphrase: &Passphrase) -> Result<Option<Key>> {
         match (self.kind, &self.fields[..]) {
             (SlotKind::Scrypt { log_n }, [salt, body]) => {
-                Wrapper::scrypt(passphrase, salt, log_n)?.open(body)
+                passphrase.try_scrypt(&labelled(salt), log_n, |key| Wrapper::scrypt(key).open(body))
             }
             _ => Ok(None),
         }
     }
 }
 
-/// It lets a reader, and anyone else, see which SSH key a stanza is for.
+/// The salt that scrypt is given, for the salt in a stanza.
+fn labelled(salt: &[u8]) -> Vec<u8> {
+    [b"age-encryption.org/v1/scrypt", salt].concat()
+}
+
+/// A short hash of an SSH key. It lets a reader, and anyone else, see which key a stanza is for.
 fn ssh_tag(public: &SshPublic) -> [u8; 4] {
     digest(&SHA256, &public.wire()).as_ref().as_chunks().0[0]
 }
@@ -104,16 +109,16 @@ impl Wrapper {
         Self(key, nonce)
     }
 
-    /// The specification leaves this type out. It is the one that age and rage have.
-    fn ssh(shared: &[u8], share: &[u8], recipient: &SshPublic) -> Result<Self> {
+    /// The specification does not cover this type, so this follows what age and rage do. They multiply
+    /// the shared secret by a tweak that is derived from the SSH key.
+    fn ssh(shared: &[u8], share: &[u8], recipient: &SshPublic) -> Self {
         const INFO: &str = "age-encryption.org/v1/ssh-ed25519";
-        let tweaked = Scalar::new(&hkdf(b"", &[&recipient.wire()], INFO)).agree(shared)?;
-        Ok(Self(hkdf(&tweaked, &[share, &recipient.point], INFO), [0; 12]))
+        let tweaked = x25519::multiply_secret(shared, &hkdf(b"", &[&recipient.wire()], INFO));
+        Self(hkdf(&tweaked, &[share, &recipient.point], INFO), [0; 12])
     }
 
-    fn scrypt(passphrase: &Passphrase, salt: &[u8], log_n: u8) -> Result<Self> {
-        let salt = [b"age-encryption.org/v1/scrypt", salt].concat();
-        Ok(Self(passphrase.scrypt(&salt, log_n)?, [0; 12]))
+    fn scrypt(key: Key) -> Self {
+        Self(key, [0; 12])
     }
 
     fn seal(&self, file_key: &[u8]) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use zeroize::Zeroizing;
 
 use super::destination::{Destination, Existing};
-use crate::keys::text::{contains_secret_key, starts_with_secret_key};
+use crate::keys::text::{OPENSSH_BEGIN, starts_with_secret_key};
 use crate::runtime::error::{FileError, Result};
 use crate::runtime::vec;
 
@@ -22,8 +22,9 @@ pub(super) fn check(destination: &Destination, name: &Path) -> Result<()> {
     }
 }
 
-/// Whether a line starts with a secret key. The file need not be one that we could load: an editor
-/// may have saved it as UTF-16, rich text or HTML, and its owner can undo that.
+/// Whether a line of the file starts with a secret key, or the file is an OpenSSH private key. It need
+/// not be a file that we could load: an editor may have saved it as UTF-16, rich text or HTML, and its
+/// owner can undo that.
 fn is_key_file(path: &Path) -> Result<bool> {
     let len =
         path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
@@ -39,8 +40,13 @@ fn is_key_file(path: &Path) -> Result<bool> {
         let start = line.iter().position(u8::is_ascii_alphanumeric);
         start.is_some_and(|start| starts_with_secret_key(&line[start..]))
     };
+    let is_ssh_key = |text: &[u8]| text.starts_with(OPENSSH_BEGIN.as_bytes());
+    let lines = || text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    // Configuration files often hold an SSH key among other things, and are meant to be replaced.
+    let first_line = lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
+    let mut rests = (0..text.len()).map(|start| &text[start..]);
     Ok(match text.starts_with(br"{\rtf") || text.starts_with(b"<") {
-        true => contains_secret_key(&text),
-        false => text.split(|byte| b"\r\n".contains(byte)).any(starts_with_key),
+        true => rests.any(|rest| starts_with_secret_key(rest) || is_ssh_key(rest)),
+        false => lines().any(starts_with_key) || first_line.is_some_and(is_ssh_key),
     })
 }
