@@ -24,7 +24,7 @@ pub enum Failure {
         message: String,
         hint: &'static str,
     },
-    /// The user knows about it: it has been reported, or was a signal.
+    /// There is nothing more to say, because the failure has been reported or was a signal.
     Quiet,
 }
 

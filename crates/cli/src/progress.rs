@@ -34,7 +34,8 @@ impl Progress {
     }
 
     pub fn show(&mut self, done: u64, total: Option<u64>) {
-        // Before the first byte, the command that feeds us may be asking for a password.
+        // Show nothing before the first byte, since the command that feeds us may be asking for a
+        // password.
         let Some(elapsed) = self.started.filter(|_| done > 0).map(|at| at.elapsed()) else {
             return;
         };
@@ -49,7 +50,7 @@ impl Progress {
                 .with_finish(ProgressFinish::AndClear)
                 .with_position(done)
                 .with_elapsed(elapsed);
-            // Or the bytes so far would count as the work of an instant.
+            // Without this, the bar would work out the speed as if the bytes so far had taken no time.
             bar.reset_eta();
             bar
         });

@@ -1,5 +1,6 @@
-//! A signal ends the process at once, until there is something to undo. From [`defer`] on it is only
-//! noted, the work unwinds through [`check`], and `main` obeys it.
+//! Signals such as Ctrl-C. At first they end the process at once. When there is something to clean up,
+//! we call [`defer`], and a signal is then only recorded. The next [`check`] fails, everything is
+//! dropped, and `main` raises the signal again.
 
 use crate::failure::{Failure, Result};
 use crate::os;

@@ -23,7 +23,8 @@ pub fn parse() -> Result<Command> {
         ));
     }
     Command::try_parse().map_err(|error| {
-        // clap quotes arguments as they are, so the message comes from a parse of inert ones.
+        // clap repeats arguments in its messages without escaping control codes. So parse again with
+        // escaped arguments, and show that error.
         Failure::Arguments(
             Command::try_parse_from(words().map(|word| inert(&word))).err().unwrap_or(error),
         )

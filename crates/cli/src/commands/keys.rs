@@ -42,7 +42,7 @@ pub fn print_recipients(args: &ShowRecipient) -> Result {
     print(lines)
 }
 
-/// Without an identity, it makes a symmetric key.
+/// Writes `identity` to standard output, or a new symmetric key if it is `None`.
 fn print_new(identity: Option<Identity>) -> Result {
     let mut stdout = stdio::stdout()?;
     if stdout.is_terminal() {
@@ -51,7 +51,8 @@ fn print_new(identity: Option<Identity>) -> Result {
             "name a file with -o, or pipe it to the program that stores it",
         ));
     }
-    // The shell makes the file of `> my.key` readable by all. Some file systems have no permissions.
+    // With `> my.key`, the shell has made a file that everyone can read. A failure to change that is
+    // ignored, since some file systems have no permissions.
     if stdout.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
         let _ = os::make_private(&stdout);
     }

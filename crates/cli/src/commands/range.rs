@@ -24,7 +24,7 @@ pub fn decrypt(
     file.stream_position().map_err(at(inlet.name()))?;
     let header = Header::read(&mut file)?;
     unlock.check_suits(&header, inlet.name())?;
-    // Only for the progress bar, since it is not authenticated.
+    // This size is not authenticated, so it serves only for the progress bar.
     let stated_size = header.plaintext_size(file.metadata()?.len());
     let total = stated_size.map(|size| size.min(range.end).saturating_sub(range.start));
 
@@ -39,7 +39,7 @@ pub fn decrypt(
         check_start(range, reader.position())?;
     } else {
         reader.seek(SeekFrom::Start(range.start))?;
-        // A seek may go past the end.
+        // A seek past the end succeeds, so check the start whenever there is nothing to read there.
         if range.start == range.end || reader.fill(0)?.is_empty() {
             check_start(range, reader.size()?)?;
         }
@@ -59,7 +59,7 @@ pub fn decrypt(
     }
 }
 
-/// Stops early at the end of the plaintext.
+/// Passes the plaintext to `take`, up to the offset `end` or the end of the file.
 fn read_until(
     reader: &mut Reader<File>,
     end: u64,

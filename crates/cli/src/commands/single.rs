@@ -11,7 +11,8 @@ use crate::progress::Progress;
 use crate::secrets::{InUse, PendingTask};
 use crate::signals;
 
-/// Returns the header of an encrypted input. A `consumer` takes the place of the destination.
+/// Runs the task, and returns the input's header if it is encrypted. If `consumer` is not empty, it is
+/// the command of `--exec`, which gets the output in place of the destination.
 pub fn run(
     task: PendingTask,
     inlet: Inlet<'_>,

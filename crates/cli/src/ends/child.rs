@@ -19,7 +19,7 @@ use crate::{os, signals};
 pub struct Producer(Program);
 
 impl Producer {
-    /// It does not run yet.
+    /// Prepares the command and the pipe from it. The command does not run yet.
     pub fn new(words: &[OsString], in_use: &InUse) -> Result<(Self, Input)> {
         let (reader, mut program) = Program::new(words, in_use)?;
         let writer = program.writer()?;
@@ -28,7 +28,8 @@ impl Producer {
         Ok((Self(program), input))
     }
 
-    /// Starts it at the first call. Our input ends once it has succeeded.
+    /// Starts the command on the first call, and checks on it in later calls. Our input ends only once
+    /// the command has succeeded.
     pub fn watch(&mut self) -> Result {
         if let Some(status) = self.0.child()?.try_wait()? {
             self.0.check(status, "the output was not finished, and an old file is unchanged")?;
@@ -48,7 +49,7 @@ impl Drop for Producer {
 pub struct Consumer(Program);
 
 impl Consumer {
-    /// Defers signals.
+    /// Starts the command, and defers signals so that it can be killed before we exit.
     pub fn start(words: &[OsString], in_use: &InUse) -> Result<(Self, Output)> {
         let (reader, mut program) = Program::new(words, in_use)?;
         os::prepare_child(program.command().stdin(reader));
@@ -97,7 +98,7 @@ impl Drop for Consumer {
 
 struct Program {
     name: String,
-    /// It holds the child's end of the pipe, so it goes once the child has started.
+    /// This holds the child's end of the pipe open, so it is dropped once the child has started.
     command: Option<Command>,
     child: Option<Child>,
     family: os::Family,
@@ -105,7 +106,7 @@ struct Program {
 }
 
 impl Program {
-    /// Also returns the reading end of the pipe.
+    /// Returns the reading end of a new pipe, and a program that holds the writing end.
     fn new(words: &[OsString], in_use: &InUse) -> Result<(File, Self)> {
         let mut command = Command::new(&words[0]);
         in_use.hide_from(command.args(&words[1..]))?;
@@ -137,7 +138,8 @@ impl Program {
         self.child.as_mut().ok_or(Failure::Quiet)
     }
 
-    /// Does nothing once we have let go of the pipe.
+    /// Kills the program and its descendants, or only asks them to end. It does nothing once we have
+    /// closed our end of the pipe, since the data was then whole.
     fn end(&mut self, kill: bool) -> io::Result<()> {
         if let (Some(child), Some(_)) = (&mut self.child, &self.writer) {
             self.family.end(child, kill)?;

@@ -31,7 +31,7 @@ impl<'a> Inlet<'a> {
         self.0.is_none() && io::stdin().is_terminal()
     }
 
-    /// For a job, which has to stay responsive while a pipe is silent.
+    /// Opens the input for a job, which has to stay responsive while a pipe is silent.
     pub fn input(self, content: Content) -> Result<Input> {
         self.check(content)?;
         Ok(match self.0 {
@@ -40,7 +40,7 @@ impl<'a> Inlet<'a> {
         })
     }
 
-    /// For plain blocking reads and seeks of ciphertext.
+    /// Opens an encrypted input for ordinary blocking reads and seeks.
     pub fn file(self) -> Result<File> {
         self.check(Content::Ciphertext)?;
         self.0.map_or_else(stdio::stdin, |path| File::open(path).map_err(at(path)))
@@ -53,7 +53,8 @@ impl<'a> Inlet<'a> {
                 "name the file to read, or pipe it in",
             ));
         }
-        // A directory opens, and would fail only after the questions.
+        // Opening a directory succeeds. Reading it would fail, but only after the passphrase had been
+        // typed.
         match self.0.is_some_and(Path::is_dir) {
             true => Err(at(self.name())(ErrorKind::IsADirectory.into())),
             false => Ok(()),

@@ -54,7 +54,8 @@ impl Outlet {
         }
     }
 
-    /// Call it after the questions, which defer signals.
+    /// Lets signals end the process at once again, unless there is a staged file to remove. Call it
+    /// after asking for passphrases, which defers them.
     pub fn allow_signals(&self) -> Result {
         if let Self::Staged(_) = self { Ok(()) } else { signals::resume() }
     }

@@ -1,4 +1,4 @@
-//! Plaintext or armor on a terminal, which gets text and nothing that could drive it.
+//! Writing plaintext or armor to a terminal. Only text gets through, and no control codes.
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -7,11 +7,11 @@ use zeroize::Zeroizing;
 
 use crate::failure::{Failure, Result};
 
-/// More than anyone would copy from a screen.
+/// Up to this much armor is held back, which is more than anyone would copy from a screen.
 const HELD_ARMOR: usize = 1 << 20;
 
 pub struct Screen {
-    /// It has no room for plaintext, since its buffer is not wiped.
+    /// For plaintext its capacity is zero, because a `BufWriter` does not wipe its buffer.
     file: BufWriter<File>,
     /// The start of a character that the last write cut in two.
     partial: Zeroizing<Vec<u8>>,

@@ -10,7 +10,8 @@ use rustix::process::{Pid, Signal, getpid, kill_process};
 
 /// The processes that we start from now on, and those that they start.
 pub struct Family {
-    /// Children that the shell has left us, as for `2> >(logger)`.
+    /// Children that we had before we started any, such as the `logger` of `2> >(logger)`. They are
+    /// left alone.
     strangers: Vec<Pid>,
 }
 

@@ -27,7 +27,8 @@ pub fn prepare() {
     {
         use rustix::process;
 
-        // A limit does not stop a dump that is piped to a handler, and a child would inherit it.
+        // Linux does not use a limit on the core's size: that would not stop a dump that is piped to a
+        // handler, and the program of `--exec` would inherit it.
         #[cfg(target_os = "linux")]
         let _ = process::set_dumpable_behavior(process::DumpableBehavior::NotDumpable);
         #[cfg(not(target_os = "linux"))]
@@ -43,7 +44,8 @@ pub fn prepare() {
     }
 }
 
-/// Has the child killed if we are, since it would take the end of its input for a good one.
+/// Has the kernel kill the child if we die. Otherwise it would see its input end, and take the data to
+/// be whole.
 pub fn prepare_child(command: &mut Command) {
     #[cfg(target_os = "linux")]
     // SAFETY: the closure makes one system call, and neither allocates nor locks.
@@ -55,11 +57,12 @@ pub fn prepare_child(command: &mut Command) {
     let _ = command;
 }
 
-/// Whether the signals that end a program are only noted.
+/// Sets whether the signals that would end the process are only recorded.
 pub fn note_signals(wanted: bool) {
     extern "C" fn note(signal: c_int) {
         RECEIVED.store(signal, Relaxed);
-        // In the background, a prompt would be stopped again before it could end.
+        // If we are in the background at a prompt, using the terminal would stop us again before we
+        // could exit.
         #[cfg(unix)]
         for stop in [libc::SIGTTIN, libc::SIGTTOU] {
             // SAFETY: `signal` is async-signal-safe, and this installs no handler.

@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use rustix::termios::{InputModes, LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
 use zeroize::Zeroizing;
 
-/// Terminals drop what is typed past a limit, which is nowhere lower than this.
+/// A terminal silently drops what is typed past its own limit. Every system allows at least this much.
 const MAX_LINE: usize = 1000;
 
 pub struct HiddenTerminal {
@@ -22,7 +22,7 @@ impl HiddenTerminal {
         terminal.hide().map(|()| terminal)
     }
 
-    /// After Ctrl-Z and `fg`, the shell has turned the echo on again.
+    /// Turns the echo off again if it is on, as the shell leaves it after Ctrl-Z and `fg`.
     pub fn keep_hidden(&self) -> io::Result<()> {
         let echoes = tcgetattr(&self.file)?.local_modes.contains(LocalModes::ECHO);
         if echoes { self.hide() } else { Ok(()) }
@@ -59,7 +59,7 @@ impl HiddenTerminal {
 
     /// `discard` drops a half-typed line, which the shell would otherwise read.
     pub fn restore(&self, discard: bool) {
-        // In the background, the terminal's mode is the shell's.
+        // While we are in the background, the terminal belongs to the shell, so leave it alone.
         if rustix::termios::tcgetpgrp(&self.file) != Ok(rustix::process::getpgrp()) {
             return;
         }

@@ -12,12 +12,14 @@ pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
     stream.as_fd().try_clone_to_owned().map(File::from)
 }
 
-/// For a pipe's end that no other process shares.
+/// Makes a pipe's end non-blocking. No other process may share that end, since it would be affected
+/// too.
 pub fn never_block(file: &File) -> io::Result<()> {
     Ok(rustix::io::ioctl_fionbio(file, true)?)
 }
 
-/// Waits briefly on a pipe's writing end. True once all has been read, false if it never will be.
+/// Waits briefly on a pipe's writing end. Returns `Some(true)` once everything has been read,
+/// `Some(false)` if the reader has gone without doing so, and `None` if it is too early to tell.
 pub fn wait_until_read(pipe: &File) -> Option<bool> {
     let mut event = [PollFd::new(pipe, PollFlags::empty())];
     let has_no_reader =
@@ -28,7 +30,8 @@ pub fn wait_until_read(pipe: &File) -> Option<bool> {
     }
 }
 
-/// An input that fails, where an empty one would pass for data.
+/// A standard input for a child on which every read fails. An empty one could be mistaken for real
+/// data.
 pub fn unreadable() -> io::Result<File> {
     File::options().write(true).open("/dev/null")
 }
@@ -49,7 +52,8 @@ pub fn make_private(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o600))
 }
 
-/// It is private, or as open as `like` is, so that it shows its names to nobody new.
+/// Makes a directory that is private, or else has the permissions of `like`. Either way, nobody new can
+/// see the names of the files.
 pub fn create_directory(path: &Path, like: Option<&Metadata>) -> io::Result<()> {
     DirBuilder::new().mode(0o700 | like.map_or(0, |like| like.mode() & 0o77)).create(path)
 }

@@ -9,7 +9,7 @@ use super::origin::Origin;
 use super::prompt;
 use crate::failure::{Failure, Result};
 
-/// It has been read, but not yet decoded.
+/// A file of identities that has been read, but not yet decoded.
 pub struct IdentityFile {
     file: KeyFile,
     name: PathBuf,

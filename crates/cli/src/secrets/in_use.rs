@@ -18,7 +18,8 @@ pub struct InUse {
 }
 
 impl InUse {
-    /// Fails if two of them, or one and the `data`, are on one stream. Nothing has been read yet.
+    /// Fails if two secrets, or a secret and the `data`, would come from the same stream. It reads
+    /// nothing.
     pub fn new(wanted: &[&Wanted], data: &[Origin]) -> Result<Self> {
         let passphrases = wanted.iter().flat_map(|one| [&one.passphrase, &one.identity_passphrase]);
         let passphrases: Vec<_> = passphrases.flatten().cloned().collect();
@@ -39,8 +40,8 @@ impl InUse {
         Ok(Self { origins, passphrases, identities })
     }
 
-    /// The core knows a key file by its text, but a passphrase file or an encrypted identity file looks
-    /// like any other.
+    /// Fails if `output` is a passphrase or identity file of this run. The core recognises a key file
+    /// by its text, but a passphrase file or an encrypted identity file looks like any other.
     pub fn check_spared(&self, output: &Path) -> Result {
         let Ok(target) = output.metadata() else { return Ok(()) };
         let real_path = output.canonicalize().ok();

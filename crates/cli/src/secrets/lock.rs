@@ -9,13 +9,15 @@ use crate::hints::hint;
 pub struct PendingLock {
     pub(super) value: Lock,
     pub(super) asks: bool,
-    /// What the options say. `value` has these too.
+    /// The format and the armor that the options ask for. They are also set in `value`, which has no
+    /// way to read them back.
     pub(super) format: Option<Format>,
     pub(super) armor: Option<bool>,
 }
 
 impl PendingLock {
-    /// Finds the mistakes that no answer could mend. `old` is the header of a file to rekey.
+    /// Reports the mistakes in the options before anyone is asked for a passphrase. `old` is the header
+    /// of the file that is being rekeyed, if any.
     pub(super) fn check(&self, old: Option<&Header>) -> Result {
         let format = self.format.or(old.map(Header::format)).unwrap_or_default();
         let lock = self.value.clone().format(format);

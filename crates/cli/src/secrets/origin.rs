@@ -45,7 +45,7 @@ impl Origin {
         }
     }
 
-    /// For messages.
+    /// The name that messages use for it.
     pub fn name(&self) -> PathBuf {
         match self {
             Self::File(path) => path.clone(),
@@ -70,7 +70,8 @@ impl Origin {
     }
 }
 
-/// An unusual name is not repeated, since it may be the secret itself.
+/// The error for a variable that is not set. It repeats the name only if that looks like a variable's,
+/// since `--passphrase-env $NAME` passes the secret itself.
 fn not_set(name: &OsStr) -> Failure {
     let is_usual = |byte: &u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_');
     let message = match name.as_encoded_bytes().iter().all(is_usual) && !name.is_empty() {

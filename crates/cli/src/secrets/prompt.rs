@@ -35,7 +35,8 @@ pub fn ask_for_identity(name: &Path) -> Result<Zeroizing<String>> {
     )
 }
 
-/// The line is read as a passphrase file is. `hint` is for when there is none. Leaves signals deferred.
+/// Asks for one line, and decodes it as a passphrase file would be. `hint` is shown if no line can be
+/// read. Signals are still deferred when this returns.
 fn ask(prompt: &str, hint: &'static str) -> Result<Zeroizing<String>> {
     signals::defer();
     let cannot_ask = |error| Failure::new(explain(&error), hint);
@@ -45,7 +46,8 @@ fn ask(prompt: &str, hint: &'static str) -> Result<Zeroizing<String>> {
     Ok(KeyFile::from_text(&line?, "the typed passphrase")?.passphrase()?)
 }
 
-/// A thread reads, since macOS cannot poll its terminal and we have to notice signals.
+/// Reads the line on another thread, so that this one can notice signals. Polling would be simpler, but
+/// macOS cannot poll its terminal.
 fn wait_for_line(
     terminal: &Arc<HiddenTerminal>,
     prompt: String,

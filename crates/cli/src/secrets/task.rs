@@ -1,4 +1,4 @@
-//! A task whose questions have not been asked, and the order in which they are.
+//! A task that may still need passphrases from the terminal, and the order in which they are asked for.
 
 use std::path::Path;
 
@@ -22,7 +22,8 @@ impl PendingTask {
         }
     }
 
-    /// `None` if it writes plaintext, or keeps the format of its input.
+    /// The format that the task writes. It is `None` if the task writes plaintext, or keeps the format
+    /// of its input.
     pub fn new_format(&self) -> Option<Format> {
         match self {
             Self::Encrypt(lock) => Some(lock.format.unwrap_or_default()),
@@ -39,8 +40,8 @@ impl PendingTask {
             || self.lock().is_some_and(|lock| lock.asks || lock.value.has_passphrase())
     }
 
-    /// For one file, whose `header` is given if it is encrypted. A wrong secret shows before the next
-    /// question.
+    /// Asks for what one file needs. `header` is that of the input, if it is encrypted. A wrong old
+    /// secret is reported before a new passphrase is asked for.
     pub fn ask(mut self, header: Option<&Header>) -> Result<Task> {
         self.lock().map_or(Ok(()), |lock| lock.check(header))?;
         if let Self::Rekey { lock, keep: true, .. } = &self
@@ -57,7 +58,8 @@ impl PendingTask {
         self.finish()
     }
 
-    /// For a tree. `headers` lists those of its encrypted files, and is followed only as far as needed.
+    /// Asks for what a tree needs. `headers` gives the headers of its encrypted files, and only as many
+    /// are read as are needed.
     pub fn ask_for_many<'a, Headers>(mut self, headers: impl Fn() -> Headers) -> Result<Task>
     where
         Headers: Iterator<Item = (Header, &'a Path)>,

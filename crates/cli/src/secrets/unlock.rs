@@ -14,13 +14,13 @@ use crate::hints::SECRET_OPTIONS;
 pub struct PendingUnlock {
     pub(super) value: Unlock,
     pub(super) asks: bool,
-    /// Those that no file has needed so far.
+    /// The locked identity files that have not been needed yet.
     pub(super) locked: Vec<IdentityFile>,
     pub(super) identity_passphrase: Option<Zeroizing<String>>,
 }
 
 impl PendingUnlock {
-    /// Fails, without asking, if no answer could open the file.
+    /// Fails if the file would not open whatever passphrase were typed. It asks for nothing.
     pub fn check_suits(&self, header: &Header, name: &Path) -> Result {
         if self.has_passphrase() && !header.has_passphrase() {
             let (name, kinds) = (name.display(), header.opens_with());
@@ -49,8 +49,8 @@ impl PendingUnlock {
         Ok(self.value.clone())
     }
 
-    /// Asks for what any of the files needs, and fails if it suits none of them. It takes only as many
-    /// of the `headers` as that calls for.
+    /// Asks for every passphrase that one of the files needs, and fails if the secrets suit none of the
+    /// files. It stops reading `headers` once there is nothing left to ask for.
     pub(super) fn ask_for_many<'a>(
         &mut self,
         headers: impl Iterator<Item = (Header, &'a Path)>,
@@ -87,7 +87,8 @@ impl PendingUnlock {
         self.locked.iter().position(|file| file.may_open(header))
     }
 
-    /// False only if another identity might do better than those at hand.
+    /// Whether the identities that are already unlocked find a slot in the file. Other errors, such as
+    /// a wrong `aad`, count as a fit, because unlocking another identity would not help.
     fn fits(&self, header: &Header) -> bool {
         !matches!(
             self.value.check_opens(header),

@@ -114,7 +114,7 @@ impl Wanted {
         Ok(unlock)
     }
 
-    /// All of them, locked or not.
+    /// Loads every identity, and unlocks those that are locked.
     pub fn identities(&self) -> Result<Vec<Identity>> {
         let (passphrase, mut all) = (self.load_identity_passphrase()?, Vec::new());
         for origin in &self.identities {

@@ -12,7 +12,7 @@ const ALPHABET: &[u8; 32] = b"qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 const GENERATOR: [u32; 5] = [0x3b6a_57b2, 0x2650_8e6d, 0x1ea1_19fa, 0x3d42_33dd, 0x2a14_62b3];
 const CHECKSUM_LEN: usize = 6;
 
-/// The two differ only in this constant of the checksum.
+/// Bech32 and Bech32m differ only in this constant, which is mixed into the checksum.
 #[derive(Clone, Copy)]
 pub(crate) enum Variant {
     Bech32 = 1,

@@ -1,4 +1,4 @@
-//! MLKEM768-X25519, also called X-Wing. It holds as long as either of its two halves does.
+//! MLKEM768-X25519, also called X-Wing. It is secure as long as either ML-KEM or X25519 is.
 
 use curve25519_dalek::MontgomeryPoint;
 use x_wing::{
@@ -25,7 +25,8 @@ impl HybridSecret {
         HybridPublic(self.0.encapsulation_key().to_bytes().to_vec())
     }
 
-    /// A ciphertext for another key gives another secret. `None` if its X25519 half has low order.
+    /// Recovers the shared secret. A ciphertext for another key gives a wrong secret, not an error.
+    /// Returns `None` if the ciphertext's X25519 half has low order.
     pub fn decapsulate(&self, ciphertext: &[u8]) -> Option<Key> {
         self.0.try_decapsulate(ciphertext.try_into().ok()?).ok().map(take)
     }
@@ -48,7 +49,8 @@ impl HybridPublic {
     pub fn encapsulate(&self) -> Result<(Vec<u8>, Key)> {
         check_x25519_half(self.0.last_chunk().expect("the key ends with its X25519 half"))?;
         let key = EncapsulationKey::try_from(self.as_bytes()).expect("it has been checked");
-        // The crate's other call takes a generator that cannot report a failure.
+        // We draw the random bytes ourselves, since `x-wing`'s usual call cannot report that the
+        // generator has failed.
         let random = Key::random(x_wing::ENCAPSULATION_RANDOMNESS_SIZE)?;
         let random = (*random).try_into().expect("it has that length");
         let (ciphertext, shared) = key.encapsulate_deterministic(random);

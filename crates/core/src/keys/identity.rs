@@ -24,7 +24,8 @@ use crate::runtime::vec::WipedVec;
 /// when its last clone is dropped. `Debug` shows only the recipient.
 #[derive(Clone)]
 pub struct Identity {
-    /// A list of one, so that its padding is wiped too.
+    /// There is only one pair. It is in a `WipedVec` so that its padding bytes, which can hold stale
+    /// secrets from the stack, are wiped too.
     pair: Arc<WipedVec<Pair>>,
     format: Format,
 }
@@ -36,7 +37,7 @@ struct Pair {
 }
 
 pub(crate) enum Secret {
-    /// Of an X25519 or an SSH key.
+    /// The secret of an X25519 key, or of an SSH key mapped to X25519.
     Scalar(Scalar),
     Hybrid(Box<HybridSecret>),
 }

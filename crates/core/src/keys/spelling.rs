@@ -20,7 +20,7 @@ pub(crate) struct Spelling {
     pub post_quantum: bool,
 }
 
-/// A prefix stands before any that it begins with.
+/// The first match wins, so `age1pq` must come before `age`.
 const ALL: [Spelling; 9] = [
     Spelling::row("ccb3-key", Symmetric, Ccb3, false),
     Spelling::row("ccb3-identity", Identity, Ccb3, false),
@@ -95,11 +95,12 @@ pub(super) fn after<'a>(text: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
     start.eq_ignore_ascii_case(prefix.as_bytes()).then_some(rest)
 }
 
-/// The name in `age1NAME1…` or `AGE-PLUGIN-NAME-1…`. Bech32 has no `1` after its separator.
+/// The plugin's name in `age1NAME1…` or `AGE-PLUGIN-NAME-1…`. Bech32's alphabet has no `1`, so an
+/// ordinary `age1…` key has no second one.
 fn plugin(text: &[u8]) -> Option<&[u8]> {
     let rest = after(text, "age-plugin-").or_else(|| after(text, "age1"))?;
     let name = &rest[..rest.iter().position(|&byte| byte == b'1')?];
-    // A `1` that was typed for an `l` in a public key is most likely further in.
+    // Plugin names are short. A `1` further in is more likely a mistyped `l` in an ordinary key.
     (!name.eq_ignore_ascii_case(b"pq") && name.len() <= 16)
         .then(|| name.strip_suffix(b"-").unwrap_or(name))
 }

@@ -118,7 +118,7 @@ pub(super) fn check_private_is_alone(text: &str) -> Result<(), KeyError> {
 pub(super) fn tidy_private(text: &str) -> Option<Zeroizing<String>> {
     let mut lines = key_lines(text).peekable();
     lines.peek().filter(|line| line.starts_with("-----BEGIN "))?;
-    // Never grown, which would leave a copy behind.
+    // The string is allocated once, because growing it would leave an unwiped copy behind.
     let mut pem = Zeroizing::new(String::with_capacity(text.len() + 1));
     pem.extend(lines.flat_map(|line| [line, "\n"]));
     Some(pem)
@@ -144,14 +144,14 @@ pub(super) fn decode_private(
         Err(ssh_key::Error::AlgorithmUnsupported { algorithm }) => {
             return Err(unsupported(algorithm.as_str()));
         }
-        // The library is built without these two, and does not say which it found.
+        // `ssh-key` is built without ECDSA and ML-DSA, and does not say which of them it found.
         Err(ssh_key::Error::AlgorithmUnknown) => return Err(unsupported("ecdsa-or-ml-dsa")),
         Err(_) => {
             let other = OTHER_FORMS.iter().find(|(start, _)| pem.starts_with(start));
             return Err(other.map_or(INVALID, |(_, name)| unsupported(name)));
         }
     };
-    // The library would fail as it does for a wrong passphrase.
+    // `ssh-key` is built without 3DES, and its error would look like a wrong passphrase.
     if key.cipher().as_str() == "3des-cbc" {
         return Err(unsupported("ssh-ed25519-locked-with-3des"));
     }

@@ -14,7 +14,7 @@ const ANY: &str = "any 32 bytes are an X25519 key";
 pub(crate) struct Scalar(PrivateKey);
 
 impl Scalar {
-    /// `bytes` has 32.
+    /// `bytes` must be 32 bytes long.
     pub fn new(bytes: &[u8]) -> Self {
         Self(PrivateKey::from_private_key(&X25519, bytes).expect(ANY))
     }

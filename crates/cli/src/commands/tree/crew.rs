@@ -1,4 +1,4 @@
-//! The files of a tree, side by side.
+//! Working on the files of a tree with several threads.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -29,8 +29,8 @@ impl<'a> Queue<'a> {
     }
 }
 
-/// Calls `work` on each entry, with a count to add the bytes that it has read to. Reports each
-/// failure, and returns their number.
+/// Calls `work` on each entry. `work` adds the bytes that it reads to a counter, for the progress bar.
+/// Each failure is reported, and the number of failures is returned.
 pub fn run(
     entries: &[Entry],
     most_workers: Option<usize>,
@@ -43,7 +43,7 @@ pub fn run(
     let (small, large, done, work) = (&small, &large, &done, &work);
     let (sender, failures) = mpsc::channel();
 
-    // Each has up to four files open.
+    // Each worker has up to four files open, and together they must stay within the process's limit.
     let room =
         os::most_open_files().map(|most| (most.saturating_sub(16) / 4).clamp(1, 999) as usize);
     let workers =
@@ -62,7 +62,7 @@ pub fn run(
                     }
                 }
             });
-            // One worker can do it all.
+            // One worker is enough to finish, so only the first has to start.
             if worker == 0 {
                 started?;
             }

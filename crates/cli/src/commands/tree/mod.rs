@@ -19,7 +19,8 @@ use crate::secrets::{InUse, PendingTask};
 use crate::{os, signals};
 use plan::{Naming, Plan};
 
-/// Files take turns at scrypt, and Ctrl-C has to wait for all that are in line.
+/// Only one file at a time runs scrypt, and Ctrl-C has to wait for every worker that is queued for it.
+/// So there are few workers when scrypt is used.
 const WORKERS_FOR_SCRYPT: usize = 2;
 
 /// `converted` gets the header of each encrypted input whose output is in place.
@@ -83,13 +84,15 @@ fn uses_scrypt(task: &PendingTask, plan: &Plan) -> bool {
     task.has_passphrase() && (task.new_format() == Some(Format::Age) || reads_age())
 }
 
-/// Those that can be read. The others are reported when their turn comes.
+/// The headers of the files that can be read. An unreadable file is reported later, when it is
+/// converted.
 fn headers(plan: &Plan) -> impl Iterator<Item = (Header, &Path)> {
     let entries = plan.files.iter().take_while(|_| signals::check().is_ok());
     entries.filter_map(|entry| Some((Header::read(entry.open().ok()?).ok()?, &*entry.source)))
 }
 
-/// Reports those that cannot be made, counts their files as failed, and returns their own number.
+/// Makes the output directories. One that cannot be made is reported, and its files count as failed.
+/// Returns the number of directories that are missing.
 fn make_directories(plan: &mut Plan, root: &Path, content: Content) -> Result<usize> {
     let mut missing = HashSet::<PathBuf>::new();
     let is_orphan = |missing: &HashSet<_>, path: &Path| {

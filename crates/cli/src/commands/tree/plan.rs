@@ -15,12 +15,14 @@ use crate::text::tell;
 
 #[derive(Default)]
 pub struct Plan {
-    /// Those to make, each after its parent, and the one that each mirrors.
+    /// The directories to make, parents first, each with the metadata of the input directory that it
+    /// mirrors.
     pub directories: Vec<(PathBuf, Metadata)>,
     pub files: Vec<Entry>,
     /// How many failures have been reported.
     pub failed: usize,
-    /// `a.age` and `a.ccb3` would both become `a`.
+    /// The output names so far. They reveal a clash, as when `a.age` and `a.ccb3` would both become
+    /// `a`.
     targets: HashSet<PathBuf>,
 }
 
@@ -36,7 +38,7 @@ pub enum Naming {
 pub struct Entry {
     pub source: PathBuf,
     pub target: PathBuf,
-    /// How many names of `source` lie below the root.
+    /// The number of components in `source` below the root of the tree.
     depth: usize,
     pub metadata: Metadata,
 }
@@ -47,11 +49,12 @@ impl Entry {
         self.source.extension().is_some_and(|extension| extension == format.name())
     }
 
-    /// Follows no symlink that has appeared since the walk.
+    /// Opens the source, but fails if a symlink has taken its place, or a directory's, since the walk.
     pub fn open(&self) -> Result<Input> {
         let input = Input::open(&self.source)?;
         let opened = input.file().metadata()?;
-        // An editor saves under a new inode, and some file systems make their numbers up.
+        // A different inode does not prove that there is a symlink: editors save under a new inode, and
+        // some file systems invent the numbers.
         let has_symlink = || self.source.ancestors().take(self.depth).any(Path::is_symlink);
         match opened.is_file() && (os::is_same_file(&opened, &self.metadata) || !has_symlink()) {
             true => Ok(input),
@@ -64,7 +67,8 @@ impl Entry {
 }
 
 impl Plan {
-    /// Reports what it leaves out, and changes nothing.
+    /// Walks the tree at `from`, and reports each entry that is left out. It changes nothing on the
+    /// disk.
     pub fn new(from: &Path, to: &Path, naming: Naming) -> Result<Self> {
         check_apart(from, to)?;
         let mut plan = Self::default();
@@ -150,13 +154,14 @@ fn check_apart(from: &Path, to: &Path) -> Result {
     Ok(())
 }
 
-/// By inode, which also sees through a bind mount and needs no absolute path.
+/// Whether `path` is inside the directory `root`. Comparing inodes sees through a bind mount, and needs
+/// no absolute path.
 fn is_under(path: &Path, root: &Metadata) -> bool {
     let mut path = Path::new(".").join(path);
     if !path.exists() {
         path.pop();
     }
-    // Past the top, `..` stays where it is.
+    // `/..` is `/` again, so the loop needs a limit.
     for _ in 0..256 {
         let Ok(here) = path.metadata() else { break };
         if os::is_same_file(&here, root) {

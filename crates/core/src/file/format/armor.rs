@@ -8,7 +8,7 @@ use crate::runtime::scratch::Scratch;
 pub(super) const COLUMNS: usize = 64;
 pub(super) const LINE_BYTES: usize = 48;
 
-/// So many lines are encoded at a time, on the stack.
+/// This many lines are encoded or decoded at a time, in a buffer on the stack.
 pub(super) const LINES: usize = 64;
 
 /// The first and the last line.
@@ -24,7 +24,7 @@ pub(super) fn boundaries(format: Format) -> [&'static [u8]; 2] {
 pub(crate) struct Armor {
     format: Format,
     has_begun: bool,
-    /// Less than a line's worth.
+    /// Bytes that do not yet fill a line.
     held: Vec<u8>,
 }
 

@@ -42,7 +42,7 @@ impl Payload {
         self.header_size.saturating_add(index.saturating_mul(self.stride() as u64))
     }
 
-    /// Parent and child would encrypt different chunks under the same nonces.
+    /// Fails in a forked child, which would encrypt other chunks than its parent under the same nonces.
     #[inline]
     pub fn check_not_forked(&self) -> Result<()> {
         self.owner.check_not_forked()
@@ -72,7 +72,8 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// The place of part `i` of the `count` in this unit, of which a whole one has `per_unit`.
+    /// When the chunk size changes, `self` is the place of one large chunk, which holds `count` small
+    /// ones, or `per_unit` if it is full. This returns the place of small chunk `i` among them.
     fn part(self, per_unit: usize, i: usize, count: usize) -> Self {
         Self { index: self.index * per_unit as u64 + i as u64, last: self.last && i + 1 == count }
     }
@@ -82,7 +83,8 @@ impl Place {
 pub(crate) enum Transform {
     Encrypt(Payload),
     Decrypt(Payload),
-    /// If the chunk sizes differ, the larger counts as the chunk here, and holds several of the smaller.
+    /// From an old file to a new one. If their chunk sizes differ, the work is done in units of the
+    /// larger size, and each unit holds several of the smaller chunks.
     Reencrypt(Payload, Payload),
 }
 
@@ -105,7 +107,7 @@ impl Transform {
         }
     }
 
-    /// The length of a whole chunk before and after.
+    /// The length of a whole chunk in the input, and in the output.
     pub fn strides(&self) -> (usize, usize) {
         match self {
             Self::Encrypt(new) => (new.chunk_size, new.stride()),
@@ -151,7 +153,7 @@ impl Transform {
         result
     }
 
-    /// That of the slower cipher, if there are two.
+    /// The speed of the cipher, or of the slower one if there are two.
     fn relative_speed(&self) -> usize {
         let speed = |payload: &Payload| payload.cipher.algorithm().relative_speed();
         match self {

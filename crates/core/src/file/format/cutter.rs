@@ -6,7 +6,8 @@ use super::unarmor::Unarmor;
 use crate::runtime::error::Result;
 use crate::runtime::scratch::Scratch;
 
-/// A chunk is the last if nothing follows it, so this always takes at least one byte more.
+/// Collects bytes until they make whole chunks. A chunk is the last if nothing follows it, so the
+/// cutter always reads at least one byte past a run.
 ///
 /// The caller owns the buffer, `run`, so that each thread of a job can use its own.
 pub(crate) struct Cutter {

@@ -52,7 +52,8 @@ impl Decryptor {
         Ok(Self::at(Stage::Header { unlock, intake: Intake::default() }))
     }
 
-    /// Expects what follows the bytes that were read with `header`. With a passphrase, this runs Argon2.
+    /// Expects what follows the bytes that were read with `header`. With a passphrase, this runs Argon2
+    /// or scrypt.
     pub fn after_header(header: &Header, unlock: &Unlock) -> Result<Self> {
         unlock.check()?;
         Ok(Self::at(Stage::Body(Window::after(header, unlock.open(header)?)?)))
@@ -70,7 +71,7 @@ impl Decryptor {
         Self { latch: Latch::default(), position: 0, stage }
     }
 
-    /// Works towards an authenticated header. With a passphrase, the last call runs Argon2.
+    /// Works until the header is authenticated. With a passphrase, the last call runs Argon2 or scrypt.
     pub fn open(&mut self) -> Result<Need> {
         let Self { latch, stage, .. } = self;
         latch.guard(|| {
@@ -84,8 +85,9 @@ impl Decryptor {
         })
     }
 
-    /// Works towards some [`plaintext`](Self::plaintext) at the position, or the authentic end. If
-    /// none is at hand, up to `wanted` bytes are asked for, and at least one chunk.
+    /// Works until there is [`plaintext`](Self::plaintext) at the position, or the end of the file has
+    /// been authenticated. If it needs more of the source, it asks for up to `wanted` bytes, but for at
+    /// least one chunk.
     pub fn fill(&mut self, wanted: usize) -> Result<Need> {
         self.reach(Goal::Position(self.position), wanted)
     }
@@ -201,8 +203,8 @@ impl Decryptor {
         self.window()?.size()
     }
 
-    /// The stretch of an open file that is read for `plaintext`, were the file long enough.
-    /// An armored file has none.
+    /// The bytes of the encrypted file that must be read to get the range `plaintext`, if the file is
+    /// that long. Returns `None` before the file is open, and for an armored file.
     pub fn stored_range(&self, plaintext: Range<u64>) -> Option<Range<u64>> {
         self.window()
             .filter(|window| !window.is_armored())

@@ -57,18 +57,18 @@ enum Stage {
 
 struct Body {
     transform: Transform,
-    /// It goes out with the first chunk.
+    /// The header's bytes, until they are given out with the first chunk.
     header: Vec<u8>,
     next: Place,
     /// Up to a whole chunk, which is held until we know whether it is the last.
     held: Scratch,
     output: Scratch,
-    /// With the space in which the output is made before it is text.
+    /// The armor's encoder, and a buffer for the ciphertext on its way there.
     armor: Option<(Armor, Scratch)>,
 }
 
 impl Encryptor {
-    /// Starts a file under a fresh file key. With a passphrase, this runs Argon2.
+    /// Starts a file under a fresh file key. With a passphrase, this runs Argon2 or scrypt.
     pub fn new(lock: &Lock) -> Result<Self> {
         let (header, payload) = lock.create(None)?;
         let body = Body {
@@ -111,7 +111,8 @@ impl Encryptor {
         self.layout.size_for(len)
     }
 
-    /// What [`size_for`](Self::size_for) goes by. It holds no secret, and can outlive the encryptor.
+    /// The sizes that [`size_for`](Self::size_for) uses. They hold no secret, and can outlive the
+    /// encryptor.
     pub fn layout(&self) -> Layout {
         self.layout
     }

@@ -25,10 +25,10 @@ pub(super) enum Fields {
     Age(age::Header),
 }
 
-/// What was read to find a header. A new header has none of it.
+/// The bytes that were read to find a header, which may go past its end. For a new file it is empty.
 #[derive(Default)]
 pub(super) struct Taken {
-    /// All of it, as it was in the source.
+    /// Every byte that was read, exactly as it was in the source.
     pub bytes: Vec<u8>,
     /// The start of the body, without armor.
     pub body: Vec<u8>,
@@ -146,7 +146,8 @@ impl Header {
         (last > 0 || before_last == 0).then_some(before_last * chunk + last)
     }
 
-    /// Whether a slot could be for the SSH key, or without one, for any identity.
+    /// Whether any slot could be for the key `ssh`. If that is `None`, whether any slot is for an
+    /// identity at all.
     pub(crate) fn may_be_for_identity(&self, ssh: Option<&SshPublic>) -> bool {
         match (&self.fields, ssh) {
             (Fields::Age(header), Some(key)) => header.stanzas.iter().any(|one| one.is_for(key)),
@@ -157,12 +158,12 @@ impl Header {
         }
     }
 
-    /// What a new file starts with, before any armor.
+    /// The bytes that a new file starts with, before any armor is applied.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         self.fields.to_bytes()
     }
 
-    /// What a new file passes through.
+    /// The encoder for a new file, if it is to be armored.
     pub(crate) fn armor(&self) -> Option<Armor> {
         self.is_armored.then(|| Armor::new(self.format()))
     }

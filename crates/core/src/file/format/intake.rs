@@ -7,20 +7,21 @@ use crate::runtime::error::{FileError, Result};
 use crate::runtime::scratch::Scratch;
 use crate::runtime::vec;
 
-/// Each read may be a request to a server. The first holds most headers, and the second any that has up to
-/// 64 slots of the kinds that we write.
+/// Each read may be a request to a server, so we make few. The first read is enough for most headers.
+/// The second is enough for any header with up to 64 slots of the kinds that we write.
 const FIRST_READ: usize = 4 << 10;
 const LATER_READS: usize = 160 << 10;
 
-/// More than the longest header takes, in armor.
+/// We give up after this many bytes, which is more than the longest header takes in armor.
 const MAX_TAKEN: usize = 3 << 20;
 
 #[derive(Default)]
 pub(crate) struct Intake {
     taken: Scratch,
-    /// For a file that starts like neither format, its armor and what that has given.
+    /// A file that starts like neither format is taken to be armored. This holds its decoder, and the
+    /// bytes decoded so far.
     armored: Option<(Unarmor, Scratch)>,
-    /// How much of `taken` the armor has had.
+    /// How many bytes of `taken` have been passed to the armor's decoder.
     decoded: usize,
     at_end: bool,
     /// Our header is not parsed again until it has this many bytes.

@@ -1,4 +1,4 @@
-//! Making a failure stick.
+//! Remembering a failure, so that every later call fails too.
 
 use crate::runtime::error::{Error, FileError, Result};
 

@@ -24,8 +24,8 @@ impl Layout {
         }
     }
 
-    /// How much of the file an encryptor has made once it has taken `len` bytes, and before it
-    /// finishes. It holds the last chunk back, and the header goes out with the first.
+    /// The length of an encryptor's output so far, once it has taken `len` bytes and before it is
+    /// finished. An encryptor holds the last chunk back, and gives out the header with the first.
     #[doc(hidden)]
     pub fn made_after(self, len: u64) -> u64 {
         let chunks = len.saturating_sub(1) / self.chunk_size;

@@ -19,13 +19,15 @@ impl Lock {
         self.check_for(self.own.format.unwrap_or_default(), None)
     }
 
-    /// Like [`check`](Self::check), when the format may be that of a file that has not been read yet.
+    /// Like [`check`](Self::check), for rekeying. Unless a format is set, the new file keeps that of
+    /// the old one, which has not been read yet, so a lock that suits either format passes.
     pub(crate) fn check_for_rekeying(&self) -> Result<()> {
         let suits_age = || self.own.format.is_none() && self.check_for(Format::Age, None).is_ok();
         self.check().or_else(|error| if suits_age() { Ok(()) } else { Err(error) })
     }
 
-    /// `kept` is a header whose slots stay beside ours.
+    /// Checks the lock for a file in `format`. `kept` is the header of an old file whose slots will be
+    /// kept beside the new ones.
     fn check_for(&self, format: Format, kept: Option<&Header>) -> Result<()> {
         self.check_each()?;
         let own = self.keys.len() + self.passphrase.iter().len() + self.own.recipients.len();
@@ -104,8 +106,10 @@ impl Lock {
         self.finish(self.our_header(header, &[], &file_key)?, &file_key, replacing)
     }
 
-    /// Starts a copy of a file, with our slots after its own. Those are bound to its file key and to any
-    /// preamble, so both stay. The payload key is new, since our slots and age's header have fresh nonces.
+    /// Starts a copy of a file, with this lock's slots added after the old ones. The old slots are
+    /// bound to the file key and, in our format, to the preamble, so neither can change. The payload
+    /// key is still new: it depends on the nonces of the new slots, or on the fresh nonce in age's
+    /// header.
     pub(crate) fn extend(&self, old: &Header, file_key: &Key) -> Result<(Header, Payload)> {
         if self.own.format.is_some_and(|format| format != old.format())
             || self.own.chunk_size.is_some_and(|size| size != old.chunk_size())

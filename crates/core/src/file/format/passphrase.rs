@@ -131,7 +131,8 @@ impl Passphrase {
     fn stretch(&self, salt: Salt, cost: PassphraseCost) -> Result<Key> {
         let params = Params::new(cost.memory_kib, cost.passes.into(), cost.lanes.into(), None);
         let params = params.expect("the cost is within our limits");
-        // The crate would free its own memory unwiped, and abort if there were too little.
+        // We allocate the memory, since the `argon2` crate would not wipe it, and would abort if there
+        // were too little.
         let mut memory = Zeroizing::new(vec::with_capacity(params.block_count())?);
         memory.resize(params.block_count(), Block::new());
         let (text, mut hash) = (self.text.as_bytes(), Key::zeroed(KEY_SIZE));

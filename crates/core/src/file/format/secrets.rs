@@ -25,7 +25,8 @@ pub struct Secrets<Purpose> {
     pub(super) keys: Vec<Arc<Key>>,
     pub(super) passphrase: Option<Arc<Passphrase>>,
     pub(super) aad: Arc<Vec<u8>>,
-    /// Whether there was no room for one of them.
+    /// Whether there was too little memory to copy one of them. That is reported when the secrets are
+    /// used.
     out_of_memory: bool,
     pub(super) own: Purpose,
 }
@@ -66,9 +67,9 @@ impl<Purpose: Default> Secrets<Purpose> {
         self.with_passphrase(Passphrase::new(passphrase, false))
     }
 
-    /// Like [`passphrase`](Self::passphrase), but this value and its clones pay that once for each
-    /// salt. The files that they lock share one salt, which shows that they share a passphrase.
-    /// age's format does not allow that, so there each file pays.
+    /// Like [`passphrase`](Self::passphrase), but this value and its clones hash the passphrase only
+    /// once for each salt. The files that they lock share one salt, which shows that they share a
+    /// passphrase. age's format needs a new salt for every file, so there the hash runs for each.
     pub fn passphrase_for_many(self, passphrase: &str) -> Self {
         self.with_passphrase(Passphrase::new(passphrase, true))
     }

@@ -1,4 +1,5 @@
-//! Reading a file that is text. Only its line ends and the space around it may vary.
+//! Decoding armor. Lines may end in LF or CRLF, and white space may surround the block. Any other
+//! variation is refused.
 
 use super::armor::{COLUMNS, LINE_BYTES, LINES, boundaries};
 use crate::keys::Format;
@@ -55,10 +56,11 @@ impl std::fmt::Debug for ArmorRemover {
     }
 }
 
-/// Decodes all that precedes a fault, and keeps the fault for when the caller gets that far.
+/// Decodes armor as it arrives. At a fault in the text, it still decodes everything before it, and
+/// keeps the error until the caller has used those bytes.
 pub(crate) struct Unarmor {
     state: State,
-    /// What the first line says.
+    /// The format that the BEGIN line names.
     pub format: Format,
     /// What has arrived and is not yet decoded. Between calls it is less than a line.
     text: Scratch,
@@ -83,7 +85,8 @@ impl Unarmor {
         self.text.spare(len)
     }
 
-    /// Appends to `out` what `len` more bytes in the [`space`](Self::space) complete. 0 is the end.
+    /// Notes that `len` bytes have been put in the [`space`](Self::space), and appends the lines that
+    /// are now complete to `out`, decoded. A `len` of 0 means that the text has ended.
     pub fn received(&mut self, len: usize, out: &mut Scratch) {
         self.text.advance(len);
         let mut rest = &*self.text;
@@ -110,7 +113,8 @@ impl Unarmor {
     }
 }
 
-/// Takes something from the start of `rest`, and returns the state after it. `None` if that needs more.
+/// Consumes the next part of the armor from `rest`, and returns the new state. Returns `None` if it
+/// cannot go on until more text arrives, or the armor has failed.
 fn step(state: State, format: &mut Format, rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
     match state {
         State::Start => skip_byte_order_mark(rest),
@@ -194,7 +198,8 @@ fn lines(rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
         let room = out.spare(letters.len()).or(Err(State::OutOfMemory))?;
         decode_padded(letters, room).map(|len| out.advance(len)).ok_or(BAD_LINE)
     };
-    // After a failure, going line by line gives what precedes the fault, however the text arrived.
+    // If the lines do not decode together, decode them one at a time. The output then stops at the bad
+    // line, whatever the sizes of the reads were.
     let letters = &letters[..len];
     match decode(letters).or_else(|_| letters.chunks(COLUMNS).try_for_each(decode)) {
         Ok(()) => (len > 0 || state != State::Lines).then_some(state),
@@ -207,12 +212,14 @@ fn lines(rest: &mut &[u8], out: &mut Scratch) -> Option<State> {
 fn full_line(text: &[u8]) -> Option<(&[u8; COLUMNS], &[u8])> {
     let (line, after) = text.split_first_chunk::<COLUMNS>()?;
     let after = after.strip_prefix(b"\n").or_else(|| after.strip_prefix(b"\r\n"))?;
-    // This finds any line end within it, and compiles to a few vector instructions.
+    // A CR or LF inside the line would be its smallest byte. This search compiles to a few vector
+    // instructions.
     let least = line.iter().copied().fold(u8::MAX, u8::min);
     (least > b'\r' && !line.ends_with(b"=")).then_some((line, after))
 }
 
-/// The next line without its end, if it ends soon enough, and what follows it.
+/// Returns the next line without its ending, and the text after it. Returns `None` if no line ends
+/// within the longest length that is allowed.
 fn next_line(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let end = text.iter().take(COLUMNS + 2).position(|&byte| byte == b'\n')?;
     Some((text[..end].strip_suffix(b"\r").unwrap_or(&text[..end]), &text[end + 1..]))

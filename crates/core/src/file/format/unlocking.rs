@@ -44,7 +44,8 @@ impl Unlock {
                 let key = header.slots.iter().find_map(open).ok_or_else(no_key)??;
                 header.check_mac(&key, &self.aad).map(|()| key)
             }
-            // Otherwise anyone with a public key could swap in a file that skips the check.
+            // age has no `aad`. If we ignored the caller's, anyone with the public key could swap in an
+            // age file to get round the check.
             Fields::Age(_) if !self.aad.is_empty() => Err(FileError::AadWithAge.into()),
             Fields::Age(header) => {
                 let open = |stanza| self.try_stanza(stanza).transpose();

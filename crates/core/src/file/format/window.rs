@@ -39,13 +39,15 @@ pub(super) struct Window {
     arriving: Scratch,
     plaintext: Scratch,
     start: u64,
-    /// Why the plaintext stops short of what was read, for when the caller gets that far.
+    /// The error of a chunk that failed. It is returned once the caller has used the plaintext before
+    /// it.
     damage: Option<Error>,
     /// Known once the last chunk has been authenticated.
     size: Option<u64>,
     /// Where the file starts in the source, and its length there.
     extent: Option<(u64, u64)>,
-    /// Whether reading on leads to the end (`true`) or to the position. `None` after a seek.
+    /// What the source was last positioned for: the last chunk (`true`) or the reader's position
+    /// (`false`). It is `None` after a seek, when the source has to be positioned again.
     aimed_at_end: Option<bool>,
     /// Whether the source is elsewhere than the cutter expects.
     displaced: bool,
@@ -57,7 +59,7 @@ impl Window {
         window.cutter.begin(&mut window.arriving).map(|()| window)
     }
 
-    /// A window of its own on the same file, which has been measured.
+    /// Makes an independent window on the same file. The file must have been measured.
     pub fn another(&self) -> Self {
         let payload = self.transform.payload().clone();
         let mut cutter = Cutter::new(payload.stride());

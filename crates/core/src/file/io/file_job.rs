@@ -62,7 +62,7 @@ impl FileJob {
         )
     }
 
-    /// Takes both ends ready made.
+    /// Like [`open`](Self::open), for an input and an output that are already open.
     pub fn new(task: Task, mut input: Input, mut output: Output) -> Result<Self> {
         output.check_apart_from(input.file())?;
         input.wait_briefly();
@@ -70,7 +70,7 @@ impl FileJob {
         Ok(Self { total: input.size(), job: Job::new(task, input, Uncommitted(output))? })
     }
 
-    /// Works for about 20 ms (longer for Argon2), and says whether only the commit remains.
+    /// Works for about 20 ms (longer for a passphrase), and says whether only the commit remains.
     pub fn advance(&mut self) -> Result<bool> {
         self.job.advance()
     }

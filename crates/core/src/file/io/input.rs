@@ -16,11 +16,11 @@ use crate::runtime::error::Result;
 pub struct Input {
     file: File,
     name: PathBuf,
-    /// Only a regular file has one.
+    /// The size, which only a regular file has.
     size: Option<u64>,
     /// In a job, the time spent reading since we last answered `WouldBlock`.
     waited: Option<Duration>,
-    /// What is to be read again.
+    /// The bytes that `peek_header` took, which are read again first.
     unread: VecDeque<u8>,
 }
 
@@ -76,7 +76,8 @@ impl Input {
     }
 
     fn read_pipe(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // A trickle never times out, but it must not hold up its job either.
+        // Count the total wait. A pipe that gives a byte now and then never times out, and would
+        // otherwise keep its job from returning.
         while self.waited.is_none_or(|waited| waited < STEP) {
             let began = Instant::now();
             let result = platform::wait_to_read(&self.file).and_then(|()| self.file.read(buffer));

@@ -38,7 +38,8 @@ impl Task {
         }
     }
 
-    /// The work on each chunk, the header that has been read, and the one to write.
+    /// Reads and makes the headers. Returns the work to do on each chunk, the header that was read, and
+    /// the header to write.
     fn begin(
         &self,
         source: &mut impl Read,
@@ -81,7 +82,7 @@ pub struct Job<R, W> {
     pipeline: Option<Pipeline<R>>,
     sink: W,
     finished: bool,
-    /// A child shares its parent's file offsets.
+    /// A forked child must not go on with the job, because it shares its parent's file offsets.
     owner: Process,
 }
 
@@ -100,7 +101,7 @@ impl<R: Read + Send, W: Write + Send> Job<R, W> {
         })
     }
 
-    /// Works for about 20 ms (longer for Argon2), and says whether the job is finished.
+    /// Works for about 20 ms (longer for a passphrase), and says whether the job is finished.
     pub fn advance(&mut self) -> Result<bool> {
         self.owner.check_not_forked()?;
         let Self { latch, waiting, pipeline, sink, finished, .. } = self;

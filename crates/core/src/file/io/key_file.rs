@@ -56,7 +56,7 @@ impl Identity {
 }
 
 fn save(path: &Path, line: &str) -> Result<()> {
-    // `Output` would write to a device or a FIFO.
+    // `Output` refuses only an existing regular file. It would write the key to a device or a FIFO.
     if path.exists() {
         return Err(at(path)(platform::already_exists()));
     }
@@ -142,8 +142,8 @@ impl KeyFile {
         Ok(self.locked_ssh_key().is_some())
     }
 
-    /// For a file that [needs a passphrase](Self::needs_passphrase): false if its identities cannot
-    /// open the file with this `header`, so that there is no use in asking for it.
+    /// Whether the identities in this file might open the encrypted file that has `header`. It serves
+    /// to avoid asking for the passphrase of a [locked](Self::needs_passphrase) file in vain.
     pub fn may_open(&self, header: &Header) -> bool {
         header.may_be_for_identity(self.locked_ssh_key().as_ref())
     }
@@ -197,7 +197,7 @@ impl KeyFile {
         self.read_all()?;
         match Header::read(&*self.text) {
             Err(Error::File(FileError::NotEncrypted)) => Ok(None),
-            // `decode` has a better message.
+            // The text is UTF-16, for which `decode` has a better message.
             Err(_) if self.text.starts_with(b"\xff\xfe") => Ok(None),
             header => header.map(Some),
         }

@@ -19,7 +19,8 @@ use crate::runtime::threads::{self, lock};
 /// Large enough to hide the system calls, and small enough for the L2 cache.
 const BATCH_LEN: usize = 256 << 10;
 
-/// One thread writing cannot keep up with more. This also bounds the memory.
+/// Only one thread writes at a time, and it cannot keep up with more threads than this. The limit also
+/// bounds the memory.
 const MAX_THREADS: usize = 8;
 const BATCHES_PER_THREAD: usize = 3;
 
@@ -174,7 +175,8 @@ impl<R: Read + Send> Pipeline<R> {
 }
 
 impl Batch {
-    /// Turns the output into text, unless a write that would have blocked has done so.
+    /// Turns the output into text. A batch comes here again after a write that would have blocked, and
+    /// must not be encoded twice.
     fn armor(&mut self, armor: &mut Armor) -> Result<()> {
         if !mem::replace(&mut self.is_text, true) {
             self.input.clear();
@@ -214,7 +216,8 @@ impl<'a, R, W> Shared<'a, R, W> {
         Some((self.sink.take()?, batch))
     }
 
-    /// Unless the whole batch was written, the sink is not handed on, which ends this run.
+    /// Returns a written batch to the free list. If it was not written in full, the sink is not passed
+    /// to the other threads, which ends this run.
     fn end_writing(&mut self, sink: &'a mut W, mut batch: Batch, result: Result<bool>) {
         if let Ok(true) = result {
             batch.output.clear();

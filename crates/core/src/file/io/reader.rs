@@ -14,8 +14,8 @@ use crate::runtime::error::Result;
 pub struct Reader<R> {
     source: R,
     decryptor: Decryptor,
-    /// The source's `seek`, once that has been used. Reading cannot ask for it, since `R` need not
-    /// have one.
+    /// The source's `seek` method, which the first seek stores here. The code that reads needs it from
+    /// then on, but cannot require `R: Seek`.
     seek: Option<fn(&mut R, SeekFrom) -> io::Result<u64>>,
 }
 
@@ -27,8 +27,8 @@ impl<R: Read> Reader<R> {
         Self::after_header(source, &header, unlock)
     }
 
-    /// Like [`new`](Self::new), for a source whose `header` has just been read. This does no I/O,
-    /// but it may run Argon2.
+    /// Like [`new`](Self::new), for a source whose `header` has just been read. This does no I/O, but
+    /// it may run Argon2 or scrypt.
     pub fn after_header(source: R, header: &Header, unlock: &Unlock) -> Result<Self> {
         Ok(Self { source, decryptor: Decryptor::after_header(header, unlock)?, seek: None })
     }
@@ -82,7 +82,8 @@ impl<R: Read + Seek> Reader<R> {
         Ok(self.decryptor.size().expect("the last chunk has been authenticated"))
     }
 
-    /// A source that cannot seek fails at the first step, and can still be read.
+    /// Finds where the source ends. For a source that cannot seek, this fails before it changes
+    /// anything, so the file can still be read.
     fn measure(&mut self) -> Result<()> {
         self.decryptor.check()?;
         self.decryptor.check_not_armored()?;

@@ -17,13 +17,13 @@ pub(crate) const ALGORITHM: Algorithm = Algorithm::ChaCha20Poly1305;
 pub(crate) const CHUNK_SIZE: usize = 64 << 10;
 pub(crate) const FILE_KEY_LEN: usize = 16;
 
-/// The limits of age itself, so that we open whatever it does.
+/// These two limits are those of the `age` program, so we open every file that it opens.
 pub(crate) const MAX_STANZAS: usize = 1024;
 const MAX_LEN: usize = 2 << 20;
 
-/// No line of a stanza can start like this.
+/// The last line of the header starts with this mark. No line of a stanza can.
 const MARK: &[u8] = b"---";
-/// A space, the MAC in Base64, and a line feed.
+/// The length of what follows the mark: a space, the MAC in Base64, and a line feed.
 const AFTER_MARK: usize = 45;
 const NONCE_LEN: usize = 16;
 
@@ -42,7 +42,8 @@ impl Header {
         os::random(&mut header.nonce).map(|()| header)
     }
 
-    /// A header has only one encoding, so this is what was read.
+    /// Encodes the header and the nonce. There is only one valid encoding, so a parsed header gives
+    /// back the bytes that were read.
     pub fn to_bytes(&self) -> Vec<u8> {
         let end = format!(" {}\n", encode(&self.mac));
         [&self.authenticated_text(), end.as_bytes(), &self.nonce].concat()
@@ -67,7 +68,7 @@ impl Header {
     }
 }
 
-/// `len` reaches to the end of the mark.
+/// Fails if a header is too long. `len` counts its bytes up to the end of the mark.
 fn check_len(len: usize) -> Result<()> {
     if len + AFTER_MARK <= MAX_LEN { Ok(()) } else { bad("an age header may have at most 2 MiB") }
 }
@@ -81,8 +82,8 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    /// `bytes` start with [`MAGIC`], and with all that earlier calls were given. `None` if the header
-    /// or the nonce goes on past them.
+    /// Parses `bytes`, which are all of the file that has arrived so far and start with [`MAGIC`].
+    /// Returns `None` if the header or the nonce is not yet complete.
     pub fn parse(&mut self, bytes: &[u8]) -> Result<Option<Header>> {
         check_version(&bytes[..bytes.len().min(VERSION_LINE.len())])?;
         let Some(mark) = self.find_mark(bytes)? else { return Ok(None) };

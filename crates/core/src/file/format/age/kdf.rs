@@ -4,6 +4,7 @@ use aws_lc_rs::hmac;
 
 use crate::keys::Key;
 
+/// HPKE puts this before each label. It is the version, and then the numbers that stand for
 /// MLKEM768-X25519, HKDF-SHA256 and ChaCha20-Poly1305.
 const HPKE_SUITE: &[u8] = b"HPKE-v1HPKE\x64\x7a\x00\x01\x00\x03";
 
@@ -17,7 +18,8 @@ pub(super) fn hkdf(material: &[u8], salt: &[&[u8]], info: &str) -> Key {
     hmac(&hmac(&salt.concat(), &[material]), &[info.as_bytes(), &[1]])
 }
 
-/// The key and the nonce of the first message.
+/// Derives the key and the nonce of HPKE's first message from the KEM's `shared` secret, as section 5.1
+/// of RFC 9180 says. Each `hmac` here is one LabeledExtract or LabeledExpand.
 pub(super) fn hpke_schedule(shared: &[u8], info: &str) -> (Key, [u8; 12]) {
     let psk_id_hash = hmac(b"", &[HPKE_SUITE, b"psk_id_hash"]);
     let info_hash = hmac(b"", &[HPKE_SUITE, b"info_hash", info.as_bytes()]);

@@ -12,20 +12,20 @@ const MAX_ARGUMENTS: usize = 128;
 /// At this cost scrypt takes 4 GiB.
 const MAX_LOG_N: u8 = 22;
 
-/// A file key and its tag.
+/// The body of each kind of stanza that we know is an encrypted file key and its tag.
 const BODY_LEN: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Stanza {
     pub kind: SlotKind,
-    /// All of its lines.
+    /// The stanza's lines, exactly as they are in the file.
     pub(super) text: Vec<u8>,
-    /// For a kind that we know, the arguments that are Base64, and then the body.
+    /// The decoded Base64 arguments, and then the decoded body. It is empty for an unknown kind.
     pub(super) fields: Vec<Vec<u8>>,
 }
 
 impl Stanza {
-    /// `arguments` start with the type.
+    /// Makes a stanza. The first of the `arguments` is its type, and `body` must fit on one line.
     pub(super) fn new(arguments: &[&str], body: &[u8]) -> Result<Self> {
         let text = format!("-> {}\n{}\n", arguments.join(" "), encode(body));
         Self::parse(&mut text.as_bytes())
@@ -61,7 +61,7 @@ impl Stanza {
     }
 }
 
-/// The kind, and the arguments that are Base64.
+/// Finds a stanza's kind from its arguments, and decodes those of them that are Base64.
 fn known(arguments: &[&[u8]]) -> Result<(SlotKind, Vec<Vec<u8>>)> {
     Ok(match *arguments {
         [b"X25519", share] => {

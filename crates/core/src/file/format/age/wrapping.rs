@@ -13,7 +13,7 @@ use crate::message::Cipher;
 use crate::runtime::error::Result;
 use crate::runtime::os;
 
-/// As age itself writes: 256 MiB, and about a second.
+/// The cost of scrypt in new files. It is the same as age's, and takes 256 MiB and about a second.
 const LOG_N: u8 = 18;
 
 const LOW_ORDER: &str = "an ephemeral key has low order";
@@ -47,7 +47,7 @@ impl Stanza {
         Self::new(&["scrypt", &encode(&salt), &LOG_N.to_string()], &body)
     }
 
-    /// Whether it says that it is for this SSH key.
+    /// Whether the stanza has the tag of this SSH key.
     pub fn is_for(&self, public: &SshPublic) -> bool {
         self.kind == SlotKind::Ssh && self.fields[0] == ssh_tag(public)
     }

@@ -19,7 +19,7 @@ const VERSION: u8 = 1;
 pub(crate) const CHUNK_SHIFTS: RangeInclusive<u8> = 12..=20;
 pub(crate) const MAX_SLOTS: usize = 64;
 
-/// The most that follows the length of a slot that states one.
+/// From kind 4 on, a slot states its own length. This is the most that it may state.
 const MAX_SLOT_LEN: usize = 16 << 10;
 
 #[derive(Debug)]
@@ -51,7 +51,8 @@ impl Header {
         [&MAGIC[..], &[VERSION, self.algorithm.number(), self.chunk_shift], &self.salt].concat()
     }
 
-    /// A header has only one encoding, so this is what was read.
+    /// Encodes the header. There is only one valid encoding, so a parsed header gives back the bytes
+    /// that were read.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = self.preamble();
         bytes.push(self.slots.len() as u8);

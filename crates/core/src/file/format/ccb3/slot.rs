@@ -11,13 +11,14 @@ use crate::runtime::error::Result;
 
 pub(super) const SEALED_LEN: usize = NONCE_SIZE + KEY_SIZE + TAG_SIZE;
 
-/// What follows the length of a post-quantum slot.
+/// The length that a post-quantum slot states: that of the KEM's ciphertext and the sealed file key.
 pub(super) const HYBRID_LEN: usize = CIPHERTEXT_LEN + SEALED_LEN;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
     pub kind: SlotKind,
-    /// All of it. A slot of a kind that we know ends with the sealed file key.
+    /// The whole slot, as it is in the file. A slot of a kind that we know ends with the sealed file
+    /// key.
     pub bytes: Vec<u8>,
 }
 

@@ -27,8 +27,9 @@ pub(super) struct Destination {
 pub(super) struct Temporary(Option<PathBuf>);
 
 impl Destination {
-    /// Where a chain of symlinks ends, even if nothing is there yet. The caller has refused a loop.
-    /// `None` for the likes of `/dev/stdout`, which stand for an open file and not for its name.
+    /// Follows a chain of symlinks to its end, even if nothing is there yet. The caller has already
+    /// refused a loop. Returns `None` for a path such as `/dev/stdout`, which stands for an open file
+    /// and not for a name.
     pub fn resolve(path: &Path, existing: Existing) -> Option<Self> {
         // An absolute path survives a change of directory, but needs every ancestor to be searchable.
         let absolute = std::path::absolute(path).ok().filter(|path| directory_of(path).is_dir());
@@ -104,7 +105,8 @@ impl Destination {
         } else if let Some(result) = Some(fs::hard_link(from, &self.path)).filter(is_final) {
             return result;
         } else {
-            // Some FUSE and network file systems have neither, so an empty file claims the name.
+            // Some FUSE and network file systems have neither an exclusive rename nor hard links. There
+            // we claim the name with an empty file, and then replace that.
             drop(platform::create_new(&self.path, Access::Private)?);
             let mut claim = Temporary(Some(self.path.clone()));
             fs::rename(from, &self.path)?;

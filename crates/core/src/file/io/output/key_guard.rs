@@ -14,7 +14,7 @@ use crate::runtime::vec;
 /// Room for thousands of recipients with comments.
 pub(crate) const MAX_KEY_FILE_LEN: usize = 1 << 20;
 
-/// `name` is for the error.
+/// Fails if the destination is a key file that would be replaced. The error calls it `name`.
 pub(super) fn check(destination: &Destination, name: &Path) -> Result<()> {
     match destination.existing == Existing::Replace && is_key_file(&destination.path)? {
         true => Err(FileError::OutputIsKeyFile(name.into()).into()),
@@ -29,12 +29,13 @@ fn is_key_file(path: &Path) -> Result<bool> {
     let len =
         path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
     let Some(len) = len.filter(|&len| len <= MAX_KEY_FILE_LEN as u64) else { return Ok(false) };
-    // Never grown, which would leave a copy behind.
+    // The buffer is allocated once, because growing it would leave an unwiped copy behind.
     let mut text = Zeroizing::new(vec::with_capacity(len as usize + 1)?);
     if File::open(path).and_then(|file| file.take(len).read_to_end(&mut text)).is_err() {
         return Ok(false);
     }
-    // This leaves the ASCII of any Unicode encoding.
+    // Dropping zeros and high bytes leaves the ASCII letters, whether the file is UTF-8, UTF-16 or
+    // UTF-32.
     text.retain(|byte| (1..0x80).contains(byte));
     let starts_with_key = |line: &[u8]| {
         let start = line.iter().position(u8::is_ascii_alphanumeric);

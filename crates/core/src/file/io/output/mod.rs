@@ -116,7 +116,8 @@ impl Output {
         if let Target::Staged(staged) = &self.target { staged.capacity() } else { 0 }
     }
 
-    /// For a job, which overlaps its own writes and must not be held up by a pipe.
+    /// Prepares the output for a job. A job has threads of its own for writing, and must not be held up
+    /// by a full pipe.
     pub(super) fn join_job(&mut self) -> Result<()> {
         self.owner.check_not_forked()?;
         match &mut self.target {

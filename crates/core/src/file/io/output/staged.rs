@@ -13,7 +13,8 @@ const WRITE_BACK_EVERY: u64 = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Staged {
-    /// `None` in a job, which overlaps its own writes. It is dropped before the file and its name.
+    /// It is `None` in a job, which has threads of its own for writing. This field comes first so that
+    /// it is dropped before the file and its name.
     behind: Option<WriteBehind>,
     file: Arc<File>,
     /// `None` for a file without a name.

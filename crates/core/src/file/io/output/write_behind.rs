@@ -11,7 +11,8 @@ use crate::runtime::error::Result;
 use crate::runtime::scratch::Scratch;
 use crate::runtime::threads::{Errand, threads};
 
-/// Enough that waking a worker costs little. A smaller file never does.
+/// A worker gets this much at a time, which makes the cost of waking it small. A shorter file never
+/// wakes one.
 const RUN_LEN: usize = 512 << 10;
 const MAX_IN_FLIGHT: usize = 2;
 

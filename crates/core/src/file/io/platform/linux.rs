@@ -61,7 +61,8 @@ fn proc_path(file: &File) -> String {
     format!("/proc/self/fd/{}", file.as_raw_fd())
 }
 
-/// This advice starts writing dirty pages out, and drops only clean ones.
+/// Asks the kernel to start writing `range` to the disk. `DONTNEED` does that for dirty pages, and
+/// drops only pages that are already clean.
 pub fn start_write_back(file: &File, range: Range<u64>) {
     let _ = fadvise(file, range.start, (range.end - range.start).try_into().ok(), Advice::DontNeed);
 }

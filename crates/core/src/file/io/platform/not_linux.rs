@@ -31,7 +31,7 @@ pub fn start_write_back(_: &File, _: Range<u64>) {}
 
 pub fn widen_pipe(_: &File) {}
 
-/// There is no telling, so a replaced file is made private.
+/// We cannot read access lists here. Assuming that there is one makes a replaced file private.
 #[cfg(unix)]
 pub fn has_access_list(_: &File, _: &Path) -> bool {
     true

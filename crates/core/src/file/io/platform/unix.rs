@@ -32,8 +32,8 @@ pub fn write_all_at(file: &File, data: &[u8], position: u64) -> io::Result<()> {
     std::os::unix::fs::FileExt::write_all_at(file, data, position)
 }
 
-/// A file system that cannot sync has done all that it can. On macOS `sync_all` asks for
-/// `F_FULLFSYNC`, which SMB lacks though it has `fsync`.
+/// Syncs a file. It is not an error if the file system has no way to. On macOS `sync_all` asks for
+/// `F_FULLFSYNC`, which SMB lacks, so a plain `fsync` is tried next.
 pub fn sync(file: &File) -> io::Result<()> {
     const UNSUPPORTED: [Errno; 5] =
         [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY];
