@@ -30,7 +30,11 @@ def is_seekable(file: Any) -> bool:
 
 
 def read(file: Any, size: int) -> Any:
-    data = file.read(size)
+    try:
+        data = file.read(size)
+    except StopIteration as error:
+        # A loop over our own `read` would take this for the end of the file.
+        raise OSError("the source raised StopIteration") from error
     return _would_block() if data is None else data
 
 

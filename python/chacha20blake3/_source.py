@@ -1,7 +1,9 @@
 """A file object that is read from its start to its end."""
 
+import errno
 import io
 import os
+import stat
 import sys
 from typing import Any
 
@@ -31,7 +33,9 @@ class Source:
             # Finding the end of a compressed file would take a whole pass.
             raw = getattr(self._file, "raw", self._file)
             is_spooled = _is_a(raw, "tempfile", "SpooledTemporaryFile")
-            if is_spooled or isinstance(raw, io.FileIO | io.BytesIO | Reader):
+            if isinstance(raw, io.FileIO):
+                self.total = _length(self._file)
+            elif is_spooled or isinstance(raw, io.BytesIO | Reader):
                 self.total = self._file.seek(0, os.SEEK_END)
             self._file.seek(0)
 
@@ -42,6 +46,18 @@ class Source:
         if not data and self._is_response and self._file.length:
             raise OSError(f"the source ended after {self.done} of {self.total} bytes")
         return data
+
+
+def _length(file: Any) -> int | None:
+    """A character device, or a file in /proc, can seek but does not know where it ends."""
+    if stat.S_ISCHR(os.fstat(file.fileno()).st_mode):
+        return None
+    try:
+        return int(file.seek(0, os.SEEK_END))
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return None
 
 
 def _is_a(file: Any, module: str, name: str) -> bool:

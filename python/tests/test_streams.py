@@ -4,6 +4,7 @@ import copy
 import gzip
 import io
 import random
+import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -167,6 +168,25 @@ def test_a_file_that_shrinks_fails_its_upload(path):
         path.write_bytes(b"o")
         with pytest.raises(OSError, match="ended after 1 of 3"):
             upload.read()
+
+
+def test_a_source_s_stop_iteration_is_not_taken_for_the_end():
+    upload = encrypting(Trickle(noise(2 * CHUNK), StopIteration()), key=KEY)
+    reader = opened(Trickle(sealed(noise(3 * CHUNK))[:4096], StopIteration()))
+    for file in upload, reader:
+        with pytest.raises(OSError, match="raised StopIteration"):
+            list(iter(file.read1, b""))
+
+
+def test_a_device_has_no_size():
+    with encrypting("/dev/zero", key=KEY) as upload:
+        assert (upload.size, len(upload.read(9))) == (None, 9)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
+def test_a_file_that_cannot_find_its_end_is_read_whole():
+    with encrypting("/proc/self/status", key=KEY) as upload:
+        assert b"\nPid:" in plaintext(io.BytesIO(upload.read()))
 
 
 class Counted(io.BytesIO):

@@ -57,6 +57,12 @@ class UploadTest < FileTestCase
     end
   end
 
+  def test_a_source_that_can_seek_but_has_no_length_has_no_size
+    ChaCha20Blake3.encrypting("/dev/zero", key:) { assert_equal [nil, 9], [_1.size, _1.read(9).size] }
+    skip "only Linux has /proc" unless RUBY_PLATFORM.include?("linux")
+    assert_match(/^Pid:/, decrypted(ChaCha20Blake3.encrypting("/proc/self/status", key:, &:read)))
+  end
+
   def test_net_http_sends_one_of_unknown_size_in_chunks
     upload = ChaCha20Blake3.encrypting(trickle(bytes(CHUNK), "", "end"), key:)
     assert_nil upload.size

@@ -101,6 +101,8 @@ fn a_producer_knows_how_much_each_update_gives() {
         producer.feed(b"".into()).unwrap();
         file.extend(producer.output());
         assert_eq!(file.len() as u64, producer.layout().size_for(total).unwrap());
+        producer.consume(producer.output().len());
+        producer.update_into(b"".into(), (&mut Vec::new()).into()).unwrap_err();
     }
 }
 

@@ -27,7 +27,7 @@ module ChaCha20Blake3
     def rewind
       return unless position
 
-      @total = seek(0, IO::SEEK_END)
+      @total = find_end
       seek(0, IO::SEEK_SET)
     end
 
@@ -58,6 +58,13 @@ module ChaCha20Blake3
     end
 
     private
+
+    # A character device, a directory or a file in /proc can seek, but does not know where it ends.
+    def find_end
+      seek(0, IO::SEEK_END) unless @io.is_a?(IO) && (@io.stat.chardev? || @io.stat.directory?)
+    rescue Errno::EINVAL
+      nil
+    end
 
     # The position, or nil if the IO cannot seek. Asking for `pos` is not enough, because one of our own
     # Readers answers that even if it cannot seek.

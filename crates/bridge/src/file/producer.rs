@@ -64,6 +64,7 @@ impl Producer {
 
     /// Encrypts all of `plaintext`, and fills `out`, whose length is [`update_len`](Self::update_len).
     pub fn update_into(&mut self, plaintext: Source<'_>, mut out: Room<'_>) -> Result<()> {
+        self.encryptor.check()?;
         out.prepare();
         for offset in (0..plaintext.len()).step_by(MAX_PIECE) {
             self.encryptor.update(piece_at(plaintext, offset))?;
