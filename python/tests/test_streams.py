@@ -146,7 +146,7 @@ def test_the_sources_that_know_their_size():
     ("last", "size", "kind", "cause"),
     [
         (ConnectionError("mine"), None, ConnectionError, "mine"),
-        (StopIteration(), None, RuntimeError, "StopIteration"),
+        (StopIteration(), None, OSError, "StopIteration"),
         (None, None, BlockingIOError, "blocking"),
         (b"", 2 * CHUNK + 1, OSError, "ended after 131072 of 131073 bytes"),
         (b"x", 2 * CHUNK, OSError, "more than the expected 131072"),
