@@ -1,4 +1,4 @@
-"""Fills in the results in docs/reference/performance.md, and draws its charts, from one run's records.
+"""Fills in the results and charts of docs/reference/performance.md from one run's records.
 
 python bench/publish.py RECORDS.jsonl...
 

@@ -54,9 +54,9 @@ pub use message::rustcrypto;
 #[cfg(feature = "std")]
 pub use message::{Aads, Item, Keyring, TokenMode, is_token};
 pub use message::{Cipher, Decryption, Stream, hazmat};
-pub use runtime::error::{Choices, Error, ErrorKind, Result};
 #[cfg(feature = "std")]
-pub use runtime::error::{KeyError, KeyKind};
+pub use runtime::error::{Cause, KeyError, KeyKind};
+pub use runtime::error::{Choices, Error, ErrorKind, Result};
 pub use runtime::foreign::{Buffer, Room, Source};
 #[cfg(feature = "std")]
 pub use runtime::threads::{set_threads, threads};

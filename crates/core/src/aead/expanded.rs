@@ -20,6 +20,7 @@ use crate::runtime::foreign::aws_lc::Mode;
 use crate::simd::Backend;
 
 pub(crate) struct ExpandedKey {
+    pub algorithm: Algorithm,
     pub backend: Backend,
     form: Form,
 }
@@ -60,7 +61,7 @@ impl ExpandedKey {
             #[cfg(feature = "aes")]
             Algorithm::Aegis256 => Form::Aegis(Aegis::new(&AEGIS_256, backend, key)),
         };
-        Ok(Self { backend, form })
+        Ok(Self { algorithm, backend, form })
     }
 
     #[inline]

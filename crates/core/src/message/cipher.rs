@@ -5,7 +5,7 @@ use core::fmt;
 use super::decryption::Decryption;
 use crate::aead::{Algorithm, ExpandedKey, MAX_NONCE_SIZE, MAX_TAG_SIZE, Tag};
 use crate::runtime::error::{Error, Result, check_key, check_len};
-use crate::runtime::foreign::{Buffer, Room, Source};
+use crate::runtime::foreign::{Buffer, Room, Scrubbed, Source};
 #[cfg(feature = "std")]
 use crate::runtime::vec;
 use crate::simd::{self, Backend};
@@ -18,8 +18,7 @@ use crate::simd::{self, Backend};
 /// `aad` is associated data: it is authenticated but neither encrypted nor stored, and must be the
 /// same when decrypting.
 pub struct Cipher {
-    algorithm: Algorithm,
-    pub(super) key: ExpandedKey,
+    pub(super) key: Scrubbed<ExpandedKey>,
 }
 
 impl Cipher {
@@ -31,7 +30,7 @@ impl Cipher {
     /// Any algorithm, with a key of its [`key_size`](Algorithm::key_size).
     pub fn with_algorithm(algorithm: Algorithm, key: &[u8]) -> Result<Self> {
         check_key(key, algorithm.key_size())?;
-        Ok(Self { algorithm, key: ExpandedKey::new(algorithm, simd::checked_backend()?, key)? })
+        Ok(Self { key: Scrubbed::new(ExpandedKey::new(algorithm, simd::checked_backend()?, key)?) })
     }
 
     /// Runs this cipher on `backend` rather than on the [default](crate::backend). AES keeps the
@@ -44,24 +43,24 @@ impl Cipher {
 
     /// The algorithm.
     pub fn algorithm(&self) -> Algorithm {
-        self.algorithm
+        self.key.algorithm
     }
 
     /// The length of a key, in bytes.
     pub fn key_size(&self) -> usize {
-        self.algorithm.key_size()
+        self.key.algorithm.key_size()
     }
 
     /// The length of a nonce, in bytes.
     #[inline]
     pub fn nonce_size(&self) -> usize {
-        self.algorithm.nonce_size()
+        self.key.algorithm.nonce_size()
     }
 
     /// The length of a tag, in bytes.
     #[inline]
     pub fn tag_size(&self) -> usize {
-        self.algorithm.tag_size()
+        self.key.algorithm.tag_size()
     }
 
     /// How much longer a sealed message is than its plaintext, in bytes.
@@ -90,7 +89,7 @@ impl Cipher {
     ) -> Result<Tag> {
         let data = data.into();
         check_len("nonce", self.nonce_size(), nonce)?;
-        self.algorithm.check_limits(data.len(), aad.len())?;
+        self.key.algorithm.check_limits(data.len(), aad.len())?;
         Ok(self.key.encrypt(nonce, data, aad))
     }
 
@@ -223,7 +222,7 @@ impl Cipher {
     fn check(&self, nonce: &[u8], len: usize, tag: &[u8], aad: &[u8]) -> Result<()> {
         check_len("nonce", self.nonce_size(), nonce)?;
         check_len("tag", self.tag_size(), tag)?;
-        self.algorithm.check_limits(len, aad.len())
+        self.key.algorithm.check_limits(len, aad.len())
     }
 
     /// A wrong nonce length is the caller's mistake, so it is reported before a short message.
@@ -256,8 +255,8 @@ impl Cipher {
         let plaintext = plaintext.into();
         let len = plaintext.len() + self.overhead();
         let mut out = out.into().first(len)?;
-        self.algorithm.check_seals()?;
-        let nonce = self.algorithm.generate_nonce()?;
+        self.key.algorithm.check_seals()?;
+        let nonce = self.key.algorithm.generate_nonce()?;
         out.push(&nonce);
         self.encrypt_into(&nonce, plaintext, aad, out)?;
         Ok(len)
@@ -283,6 +282,6 @@ impl Cipher {
 
 impl fmt::Debug for Cipher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cipher").field("algorithm", &self.algorithm).finish_non_exhaustive()
+        f.debug_struct("Cipher").field("algorithm", &self.key.algorithm).finish_non_exhaustive()
     }
 }

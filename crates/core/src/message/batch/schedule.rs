@@ -90,12 +90,12 @@ fn run<'a: 'm, 'b, 'm>(
     group: fn(&mut Group, &mut [Message<'_>]) -> Option<usize>,
     mut prepare: impl FnMut(&'a mut Item<'b>) -> Result<Message<'m>>,
 ) -> Result<()> {
-    let (mut messages, mut failures) = (vec::with_capacity(items.len())?, Vec::new());
+    let (mut messages, mut refused) = (vec::with_capacity(items.len())?, None);
     for (index, item) in items.iter_mut().enumerate() {
         match prepare(item) {
             Ok(message) => messages.push(Message { index, ..message }),
             Err(error) => {
-                failures.push((index, error));
+                refused = Some((index, error));
                 break;
             }
         }
@@ -124,9 +124,9 @@ fn run<'a: 'm, 'b, 'm>(
     // A huge ChaCha20 message is one share, but it divides its own work again. The other threads
     // join in once they have run out of shares.
     let plan = threads::Plan::at_most(total / threads::MIN_SHARE);
-    failures.extend(plan.map(shares(&mut messages, cost).into_iter(), work).drain().flatten());
+    let mut failures = plan.map(shares(&mut messages, cost).into_iter(), work);
 
-    first(failures.into_iter())
+    first(failures.drain().flatten().chain(refused))
         .map_or(Ok(()), |(index, cause)| Err(Error::Batch { index, cause: cause.into() }))
 }
 

@@ -153,7 +153,7 @@ pub enum Error {
         /// The key's id.
         id: u32,
         /// What is wrong with it.
-        cause: Box<Self>,
+        cause: Cause,
     },
 
     /// A message of a batch failed.
@@ -163,7 +163,7 @@ pub enum Error {
         /// The first message that failed, from 0.
         index: usize,
         /// Why it failed.
-        cause: Box<Self>,
+        cause: Cause,
     },
 
     /// A batch was given the wrong number of AADs.
@@ -224,6 +224,37 @@ pub enum Error {
     #[cfg(feature = "std")]
     #[error("the operating system's random generator failed: {0}")]
     Random(#[from] getrandom::Error),
+}
+
+/// An error inside another. It is a `Box<Error>`, except that its memory is wiped: the bytes that
+/// a variant does not use are copied from the stack, where a key may just have been.
+#[cfg(feature = "std")]
+#[derive(Debug, thiserror::Error)]
+#[error("{}", **self)]
+pub struct Cause(Vec<Error>);
+
+#[cfg(feature = "std")]
+impl From<Error> for Cause {
+    fn from(error: Error) -> Self {
+        Self(vec![error])
+    }
+}
+
+#[cfg(feature = "std")]
+impl core::ops::Deref for Cause {
+    type Target = Error;
+
+    fn deref(&self) -> &Error {
+        &self.0[0]
+    }
+}
+
+#[cfg(feature = "std")]
+impl Drop for Cause {
+    fn drop(&mut self) {
+        self.0.clear();
+        zeroize::Zeroize::zeroize(self.0.spare_capacity_mut());
+    }
 }
 
 /// The broad cause of an [`Error`].

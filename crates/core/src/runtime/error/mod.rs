@@ -7,6 +7,8 @@ mod file;
 #[cfg(feature = "std")]
 mod key;
 
+#[cfg(feature = "std")]
+pub use any::Cause;
 pub use any::{Choices, Error, ErrorKind, Result};
 pub(crate) use check::*;
 #[cfg(feature = "file")]

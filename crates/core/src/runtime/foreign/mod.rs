@@ -12,6 +12,7 @@ pub(crate) mod aegis;
 pub(crate) mod aws_lc;
 mod buffer;
 mod room;
+mod scrubbed;
 mod settling;
 mod source;
 
@@ -20,5 +21,6 @@ pub(crate) use buffer::Staging;
 pub use room::Room;
 #[cfg(feature = "std")]
 pub(crate) use room::written_by;
+pub(crate) use scrubbed::Scrubbed;
 pub(crate) use settling::Settling;
 pub use source::Source;
