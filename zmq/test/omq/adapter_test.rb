@@ -4,7 +4,8 @@ require_relative "helper"
 
 class AdapterTest < OmqTest
   def test_the_manual_runs_outside_and_inside_a_reactor
-    program = File.read("#{ROOT}/docs/reference/blake3zmq.md", encoding: "UTF-8").scan(/^```rb\n(.*?)^```$/m).join
+    page = File.read("#{ROOT}/docs/reference/blake3zmq.md", encoding: "UTF-8")
+    program = page.scan(/^```rb\n(.*?)^```$/m).join
     assert_includes program, "# => "
     program = program.gsub(/^(.*\S) +# => (.*)$/, '(\1) == (\2) or abort "not as documented"')
     port = TCPServer.open("127.0.0.1", 0) { _1.addr[1] }
