@@ -3,6 +3,6 @@
 module OMQ
   module Blake3ZMQ
     # Always that of the chacha20blake3 gem.
-    VERSION = "0.5.0"
+    VERSION = "0.6.0"
   end
 end
