@@ -92,7 +92,12 @@ fn os_error(error: &io::Error, path: Option<PathBuf>) -> PyErr {
     match error.raw_os_error() {
         Some(number) => {
             let text = message.trim_end_matches(&format!(" (os error {number})")).to_owned();
-            PyOSError::new_err((number, text, path.map(PathBuf::into_os_string)))
+            let path = path.map(PathBuf::into_os_string);
+            match cfg!(windows) {
+                // The fourth argument is `winerror`, from which Python works out `errno`.
+                true => PyOSError::new_err((0, text, path, number)),
+                false => PyOSError::new_err((number, text, path)),
+            }
         }
         None if error.kind() == io::ErrorKind::InvalidInput => PyValueError::new_err(message),
         None => match path {

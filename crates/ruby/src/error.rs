@@ -67,18 +67,34 @@ pub(crate) fn exception(ruby: &Ruby, failure: Failure) -> Error {
 
 fn io_exception(ruby: &Ruby, path: Option<PathBuf>, error: io::Error) -> Result<Error, Error> {
     let exception = match error.raw_os_error() {
-        Some(errno) => {
+        // Windows has numbers of its own, which are not those of `Errno`.
+        Some(errno) if cfg!(unix) => {
             let path = path.map(|path| path.display().to_string());
             ruby.exception_system_call_error().new_instance((path, errno))?
         }
-        None => {
-            let class = match error.kind() {
-                io::ErrorKind::InvalidInput => ruby.module_errno().const_get("EINVAL")?,
-                io::ErrorKind::NotSeekable => ruby.module_errno().const_get("ESPIPE")?,
-                _ => ruby.exception_io_error(),
+        _ => {
+            let class = match errno_name(error.kind()) {
+                Some(name) => ruby.module_errno().const_get(name)?,
+                None => ruby.exception_io_error(),
             };
             class.new_instance((FileError::Io { path, error }.to_string(),))?
         }
     };
     Ok(exception.into())
+}
+
+fn errno_name(kind: io::ErrorKind) -> Option<&'static str> {
+    Some(match kind {
+        io::ErrorKind::AlreadyExists => "EEXIST",
+        io::ErrorKind::BrokenPipe => "EPIPE",
+        io::ErrorKind::InvalidInput | io::ErrorKind::InvalidFilename => "EINVAL",
+        io::ErrorKind::IsADirectory => "EISDIR",
+        io::ErrorKind::NotADirectory => "ENOTDIR",
+        io::ErrorKind::NotFound => "ENOENT",
+        io::ErrorKind::NotSeekable => "ESPIPE",
+        io::ErrorKind::PermissionDenied => "EACCES",
+        io::ErrorKind::ReadOnlyFilesystem => "EROFS",
+        io::ErrorKind::StorageFull => "ENOSPC",
+        _ => return None,
+    })
 }

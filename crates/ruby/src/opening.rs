@@ -8,8 +8,8 @@ use magnus::{Error, Ruby};
 use crate::error::{self, CoreResult};
 use crate::vm;
 
-/// `ENFILE` and `EMFILE`, on every Unix.
-const OUT_OF_DESCRIPTORS: [i32; 2] = [23, 24];
+/// `ENFILE` and `EMFILE` on every Unix, and `ERROR_TOO_MANY_OPEN_FILES` on Windows.
+const OUT_OF_DESCRIPTORS: &[i32] = if cfg!(unix) { &[23, 24] } else { &[4] };
 
 /// Runs `open` without the GVL. If no descriptor is free, garbage may be holding them, so it
 /// collects that and tries once more.

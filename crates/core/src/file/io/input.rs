@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::path::{at, check_path};
-use super::platform::{self, STEP};
+use super::platform::{self, Opening, STEP};
 use crate::file::format::Header;
 use crate::runtime::error::Result;
 
@@ -15,6 +15,8 @@ use crate::runtime::error::Result;
 #[derive(Debug)]
 pub struct Input {
     file: File,
+    /// Outside Linux, a FIFO is not open until it has a writer.
+    opening: Option<Opening>,
     name: PathBuf,
     /// Only a regular file has one.
     size: Option<u64>,
@@ -29,7 +31,8 @@ impl Input {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         check_path(path)?;
-        Self::from_file(platform::open_to_read(path).map_err(at(path))?, path)
+        let (file, opening) = platform::open_to_read(path).map_err(at(path))?;
+        Ok(Self { opening, ..Self::from_file(file, path)? })
     }
 
     /// Reads a file that is already open, such as standard input. `name` is for errors.
@@ -42,7 +45,7 @@ impl Input {
         } else {
             platform::widen_pipe(&file);
         }
-        Ok(Self { file, name, size, waited: None, unread: VecDeque::new() })
+        Ok(Self { file, opening: None, name, size, waited: None, unread: VecDeque::new() })
     }
 
     /// The bytes that a regular file had left when it was opened.
@@ -75,11 +78,19 @@ impl Input {
         &self.file
     }
 
+    fn wait_to_read(&mut self) -> io::Result<()> {
+        if let Some(opening) = &mut self.opening {
+            self.file = opening.wait()?;
+            self.opening = None;
+        }
+        platform::wait_to_read(&self.file)
+    }
+
     fn read_pipe(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // A trickle never times out, but it must not hold up its job either.
         while self.waited.is_none_or(|waited| waited < STEP) {
             let began = Instant::now();
-            let result = platform::wait_to_read(&self.file).and_then(|()| self.file.read(buffer));
+            let result = self.wait_to_read().and_then(|()| self.file.read(buffer));
             self.waited = self.waited.map(|waited| waited + began.elapsed());
             if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
                 return result;

@@ -4,14 +4,12 @@
 mod fork;
 #[cfg(feature = "std")]
 mod memory;
+#[cfg(all(unix, feature = "file", any(target_vendor = "apple", test)))]
+pub(crate) mod select;
 #[cfg(feature = "std")]
 mod sharing;
 #[cfg(feature = "std")]
-#[cfg(all(
-    target_os = "linux",
-    target_env = "gnu",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-))]
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod vdso;
 
 pub use fork::Process;
@@ -27,11 +25,7 @@ pub(crate) use sharing::{Loan, PerProcess};
 /// Fills `out` from the operating system's random generator.
 #[cfg(feature = "std")]
 pub(crate) fn random(out: &mut [u8]) -> super::error::Result<()> {
-    #[cfg(all(
-        target_os = "linux",
-        target_env = "gnu",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ))]
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     if vdso::fill(out) {
         return Ok(());
     }

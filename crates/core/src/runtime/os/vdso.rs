@@ -41,11 +41,13 @@ impl Generator {
     fn new() -> Option<Self> {
         let name =
             if cfg!(target_arch = "x86_64") { c"__vdso_getrandom" } else { c"__kernel_getrandom" };
+        // A static program cannot look up either name, and makes the system call.
+        let library =
+            if cfg!(target_env = "musl") { c"linux-gate.so.1" } else { c"linux-vdso.so.1" };
         // SAFETY: nothing is loaded: the vDSO is mapped for the life of the process, and the
         // kernel's ABI gives the symbol this type. A null pointer becomes `None`.
         let function = unsafe {
-            let vdso =
-                libc::dlopen(c"linux-vdso.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+            let vdso = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
             let symbol = if vdso.is_null() { vdso } else { libc::dlsym(vdso, name.as_ptr()) };
             std::mem::transmute::<*mut c_void, Option<Function>>(symbol)?
         };
@@ -73,7 +75,7 @@ impl Drop for Generator {
 mod tests {
     /// Without this, a failure to find the function would only show as lost speed.
     #[test]
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "crt-static")))]
     fn it_is_used_on_a_kernel_that_has_it() {
         let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
         let version: Vec<u32> =

@@ -82,7 +82,7 @@ impl Destination {
     pub fn remove_leftover(&self) {
         let name = self.leftover_name();
         if fs::symlink_metadata(&name).is_ok_and(|metadata| metadata.is_file())
-            && let Ok(file) = platform::open_to_read(&name)
+            && let Ok((file, None)) = platform::open_to_read(&name)
             && file.try_lock_shared().is_ok()
         {
             let _ = fs::remove_file(name);

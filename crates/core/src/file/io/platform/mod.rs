@@ -1,5 +1,7 @@
 //! The file operations that the standard library lacks.
 
+#[cfg(unix)]
+mod fifo;
 #[cfg_attr(not(target_os = "linux"), path = "not_linux.rs")]
 mod linux;
 #[cfg_attr(not(unix), path = "not_unix.rs")]
@@ -7,6 +9,8 @@ mod unix;
 
 use std::time::Duration;
 
+#[cfg(unix)]
+pub(super) use fifo::Opening;
 pub(super) use linux::*;
 pub use unix::read_at;
 pub(super) use unix::*;

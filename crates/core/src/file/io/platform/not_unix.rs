@@ -6,8 +6,22 @@ use std::path::Path;
 
 use super::Access;
 
-pub fn open_to_read(path: &Path) -> io::Result<File> {
-    File::open(path)
+// With the system's own numbers, a binding raises what its language would have raised.
+const ERROR_ACCESS_DENIED: i32 = 5;
+const ERROR_FILE_EXISTS: i32 = 80;
+
+/// There are no FIFOs, so no `open` is ever left to finish later.
+#[derive(Debug)]
+pub enum Opening {}
+
+impl Opening {
+    pub fn wait(&mut self) -> io::Result<File> {
+        match *self {}
+    }
+}
+
+pub fn open_to_read(path: &Path) -> io::Result<(File, Option<Opening>)> {
+    Ok((File::open(path)?, None))
 }
 
 /// With no `fork`, nothing else moves the file's own position.
@@ -56,12 +70,12 @@ pub fn is_same_storage(_: &File, _: &File) -> bool {
 }
 
 pub fn already_exists() -> io::Error {
-    io::ErrorKind::AlreadyExists.into()
+    io::Error::from_raw_os_error(ERROR_FILE_EXISTS)
 }
 
 pub fn check_writable(path: &Path) -> io::Result<()> {
     match path.metadata()?.permissions().readonly() {
-        true => Err(io::ErrorKind::PermissionDenied.into()),
+        true => Err(io::Error::from_raw_os_error(ERROR_ACCESS_DENIED)),
         false => Ok(()),
     }
 }

@@ -5,20 +5,27 @@ use std::io;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::PollFlags;
 use rustix::io::Errno;
 use rustix::process::geteuid;
 
 use super::linux::{has_access_list, widen_pipe};
-use super::{Access, STEP};
+use super::{Access, Opening, STEP};
+#[cfg(target_vendor = "apple")]
+use crate::runtime::os::select::is_ready;
 
-pub fn open_to_read(path: &Path) -> io::Result<File> {
+/// With an `Opening`, the file is only a stand-in for the one that it will give.
+pub fn open_to_read(path: &Path) -> io::Result<(File, Option<Opening>)> {
     // Only Linux's `poll` waits for the first writer of a FIFO that was opened without blocking.
-    let flags = if cfg!(target_os = "linux") { libc::O_NONBLOCK } else { 0 };
+    let is_linux = cfg!(target_os = "linux");
+    if !is_linux && path.metadata()?.file_type().is_fifo() {
+        return Opening::start(path).map(|(stand_in, opening)| (stand_in, Some(opening)));
+    }
+    let flags = if is_linux { libc::O_NONBLOCK } else { 0 };
     match OpenOptions::new().read(true).custom_flags(flags).open(path) {
         // A file server has a lease on it, which an ordinary `open` waits for.
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => File::open(path),
-        file => file,
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok((File::open(path)?, None)),
+        file => Ok((file?, None)),
     }
 }
 
@@ -95,10 +102,16 @@ pub fn wait_to_write(file: &File) -> io::Result<()> {
 /// `WouldBlock` if `file` is not ready within a step, or a signal arrives first.
 fn wait(file: &File, flags: PollFlags) -> io::Result<()> {
     let timeout = STEP.try_into().expect("a step is short");
-    match poll(&mut [PollFd::new(file, flags)], Some(&timeout)) {
-        Ok(0) | Err(Errno::INTR) => Err(io::ErrorKind::WouldBlock.into()),
+    match is_ready(file, flags, &timeout) {
+        Ok(false) | Err(Errno::INTR) => Err(io::ErrorKind::WouldBlock.into()),
         ready => Ok(ready.map(drop)?),
     }
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn is_ready(file: &File, flags: PollFlags, timeout: &rustix::fs::Timespec) -> Result<bool, Errno> {
+    use rustix::event::{PollFd, poll};
+    Ok(poll(&mut [PollFd::new(file, flags)], Some(timeout))? > 0)
 }
 
 pub fn is_block_device(file: &File) -> bool {
