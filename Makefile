@@ -7,6 +7,7 @@ export RUBY CARGO_TARGET_DIR
 
 CORE := --release --locked -p chacha20blake3 --features rustcrypto
 RUN_RUBY := $(RUBY) -w -I ruby/lib
+UNOPTIMISED := RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/scripts/unoptimised"
 EXTENSION_BUILD := $(CARGO_TARGET_DIR)/extconf
 
 # The steps share one cargo directory, and benchmarks need the machine to themselves.
@@ -65,7 +66,7 @@ test-zmq: compile
 
 test-install:
 	@scripts/setup ruby bundler
-	$(RUBY) -w ruby/test/packaging/install_test.rb
+	$(UNOPTIMISED) $(RUBY) -w ruby/test/packaging/install_test.rb
 
 test-python: develop
 	scripts/with-python pytest
@@ -77,7 +78,7 @@ test-python-free-threaded:
 		--ignore python/tests/test_aegis.py --ignore python/tests/dataframes
 
 test-python-install:
-	scripts/with-python pytest python/tests/packaging
+	$(UNOPTIMISED) scripts/with-python pytest python/tests/packaging
 
 # This builds ccb3 as test-cli does, and so not a second time.
 test-interop: compile develop $(CARGO_TARGET_DIR)/tools/age
@@ -91,7 +92,8 @@ lint: lint-python clippy
 	rubocop
 	"$$(command -v rbs || command -v "$$($(RUBY) -e 'print Gem.default_exec_format % "rbs"')")" \
 		-r digest -I ruby/sig -I zmq/sig validate --silent
-	shellcheck .ci/run scripts/* assure/cargo-tool assure/unprivileged release/with-ruby
+	shellcheck .ci/run scripts/* assure/cargo-tool assure/unprivileged release/for-target \
+		release/musl-python release/with-ruby
 	"$$(scripts/conda-env actionlint actionlint=1.7)/bin/actionlint" .github/workflows/*.yml
 
 lint-python: develop

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from systems import HOST, ROOT
+
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 RUBIES = os.environ["DIST_RUBIES"].split()
 
 # What leads back to the checkout, or to the environment that runs the tests.
 INHERITED = ("BUNDLE", "GEM_", "MAKE", "PYTHON", "RUBY", "VIRTUAL_ENV")
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+BUILDING = ENV | {"RUSTC_WORKSPACE_WRAPPER": str(ROOT / "scripts/unoptimised")}
 
 
 @dataclass
@@ -46,19 +48,27 @@ def without_tools(directory):
     return {"PATH": str(directory), "HOME": str(directory), "LANG": "C.UTF-8"}
 
 
+def find_ruby(version):
+    return Path(run("release/with-ruby", version, "ruby", "-e", "print RbConfig.ruby", cwd=ROOT))
+
+
 def install_gems(directory, version, env, *gems):
-    which = "release/with-ruby", version, "ruby", "-e", "print RbConfig.ruby"
     env = env | {"GEM_HOME": str(directory), "GEM_PATH": str(directory)}
-    ruby = Install(directory, Path(run(*which, cwd=ROOT)), env)
+    ruby = Install(directory, find_ruby(version), env)
     gem = "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)"
     ruby.run(*gem, "install", "--local", "--no-document", "--install-dir", directory, *gems)
     return ruby
 
 
-def install_python(directory, env, path):
+def unpack_command(directory, target):
+    run("tar", "-xf", package("ccb3", f"-{target}.tar.gz"), cwd=directory)
+    return directory / "ccb3"
+
+
+def install_python(directory, env, *what):
     run(sys.executable, "-m", "venv", directory, cwd=directory)
     python = Install(directory, directory / "bin/python", env)
-    python.run("-m", "pip", "install", "--no-cache-dir", path)
+    python.run("-m", "pip", "install", "--no-cache-dir", *what)
     return python
 
 
@@ -72,12 +82,12 @@ def gem(request, tmp_path_factory):
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
     directory = tmp_path_factory.mktemp("wheel")
-    path = package("chacha20blake3", "-*-abi3-*.whl")
-    return install_python(directory, without_tools(directory), path)
+    # pip picks the wheel for this machine.
+    what = "--no-index", "--only-binary=:all:", "--find-links", os.environ["PKG"]
+    return install_python(directory, without_tools(directory), *what, f"chacha20blake3=={VERSION}")
 
 
 @pytest.fixture(scope="session")
 def ccb3(tmp_path_factory):
     directory = tmp_path_factory.mktemp("ccb3")
-    run("tar", "-xf", package("ccb3", "-*.tar.gz"), cwd=directory)
-    return Install(directory, directory / "ccb3", without_tools(directory))
+    return Install(directory, unpack_command(directory, HOST), without_tools(directory))

@@ -25,7 +25,15 @@ spec.extensions = []
 spec.requirements = []
 spec.files = sources + extensions
 spec.required_ruby_version = [">= #{oldest}", "< #{newest.to_s.succ}.dev"]
-# Without the system's version, which would tie the gem to one release of macOS.
-spec.platform = Gem::Platform.new(Gem::Platform.local.to_a.first(2))
+
+cpu, system_name = Gem::Platform.local.to_a
+if system_name == "linux"
+  # Plain "linux" would also match Alpine, where this build cannot load. Older RubyGems ignore "gnu".
+  spec.platform = Gem::Platform.new([cpu, system_name, "gnu"])
+  spec.required_rubygems_version = ">= 3.3.22"
+else
+  # Without the system's version, which would tie the gem to one release of macOS.
+  spec.platform = Gem::Platform.new([cpu, system_name])
+end
 
 Dir.chdir(stage) { Gem::Package.build(spec, false, false, File.join(output, spec.file_name)) }

@@ -15,12 +15,14 @@ defaults:
 
 jobs:
   unix:
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The container sets the oldest glibc that the packages run on.
+          # This one builds the wheel and ccb3 for glibc, musl and ARM, and the x86-64 gem.
           - { os: ubuntu-24.04, container: "rust:1.95-bookworm" }
+          # This one adds the ARM gem, and tests the other ARM packages on real hardware.
           - { os: ubuntu-24.04-arm, container: "rust:1.95-bookworm" }
           - { os: macos-15 }
           - { os: macos-15-intel }
@@ -29,6 +31,10 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v2
+      - if: runner.os == 'macOS'
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
       - if: runner.os == 'macOS'
         uses: ruby/setup-ruby@v1
         with:
@@ -44,6 +50,7 @@ jobs:
           path: pkg/
 
   windows:
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:

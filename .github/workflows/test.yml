@@ -14,6 +14,7 @@ defaults:
 
 jobs:
   debian:
+    timeout-minutes: 60
     runs-on: ubuntu-24.04
     container: rust:1.95-bookworm
     steps:
@@ -26,6 +27,7 @@ jobs:
       - run: .ci/run
 
   unix:
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -45,6 +47,7 @@ jobs:
       - run: make test-rust test-cli test-ruby test-python
 
   windows:
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -62,6 +65,7 @@ jobs:
       - run: pytest python/tests/test_contract.py python/tests/test_batch.py python/tests/test_keys.py
 
   windows-gem:
+    timeout-minutes: 45
     runs-on: windows-2025
     steps:
       - uses: actions/checkout@v5

@@ -23,18 +23,25 @@ target = File.expand_path(ENV.fetch("CARGO_TARGET_DIR", "cargo-build"))
 build = [cargo, "rustc", "--release", "--locked", "--manifest-path", File.join(__dir__, "Cargo.toml")]
 build += ["--target-dir", target]
 
+triple = ENV.fetch("CARGO_BUILD_TARGET", nil)
+
 case system_name
 when /darwin/
   build += ["--", "-C", "link-arg=-Wl,-undefined,dynamic_lookup"]
-  library = File.join(target, "release", "libchacha20blake3_ruby.dylib")
+  file = "libchacha20blake3_ruby.dylib"
 when /mingw/
   # Rust's default on Windows is Microsoft's toolchain, which this Ruby was not built with.
   triple = config["host_cpu"] == "aarch64" ? "aarch64-pc-windows-gnullvm" : "x86_64-pc-windows-gnu"
   build += ["--target", triple]
-  library = File.join(target, triple, "release", "chacha20blake3_ruby.dll")
+  file = "chacha20blake3_ruby.dll"
 else
-  library = File.join(target, "release", "libchacha20blake3_ruby.so")
+  file = "libchacha20blake3_ruby.so"
 end
+library = File.join(target, *triple, "release", file)
+
+# For musl, as on Alpine, rustup's Rust links statically unless told not to, and then makes no library.
+flags = "#{ENV.fetch('RUSTFLAGS', '')} -C target-feature=-crt-static"
+variables = ["RUBY=#{quote[RbConfig.ruby]}", *("RUSTFLAGS=#{quote[flags]}" if system_name.include?("musl"))]
 
 # Old RubyGems sets sitearchdir only in RbConfig; later ones override it on make's command line.
 File.write("Makefile", <<~MAKE)
@@ -44,7 +51,7 @@ File.write("Makefile", <<~MAKE)
   .PHONY: all install clean
 
   all:
-  \tRUBY=#{quote[RbConfig.ruby]} #{build.map(&quote).join(' ')}
+  \t#{variables.join(' ')} #{build.map(&quote).join(' ')}
 
   install: all
   \tmkdir -p "$(destination)"

@@ -52,7 +52,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, script: &str) -> Command {
-        let programs = Path::new(env!("CARGO_BIN_EXE_ccb3")).parent().unwrap();
+        // `make test-dist` sets the variable, to test a packaged program.
+        let program = env::var("CCB3_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_ccb3").into());
+        let programs = Path::new(&program).parent().unwrap();
         let mut command = Command::new("bash");
         command.args(["-euo", "pipefail", "-c", script]).current_dir(&self.0).stdin(Stdio::null());
         command.env("PATH", format!("{}:{}", programs.display(), env::var("PATH").unwrap()));
