@@ -150,7 +150,7 @@ def test_the_wheel(system, wheel, tmp_path, readme):
     python = wheel
     if system.target != HOST or system.oldest:
         path = package("chacha20blake3", f"-*{system.wheel_platform}*.whl")
-        options = "--no-index", "--target", "site", "--platform", system.wheel_platform
+        options = "--no-deps", "--target", "site", "--platform", system.wheel_platform
         run(sys.executable, "-m", "pip", "install", *options, path, cwd=tmp_path)
         env = without_tools(tmp_path) | {"PYTHONPATH": str(tmp_path / "site")}
         python = Install(tmp_path, system.launcher(system.python(), tmp_path / "python"), env)
