@@ -1,4 +1,4 @@
-# The packages of docs/releasing.md, in $(PKG). Included by the Makefile.
+# The packages of docs/internals/releasing.md, in $(PKG). Included by the Makefile.
 .PHONY: dist dist-source dist-gem dist-wheel dist-cli test-dist test-version
 
 HOST := $(shell rustc --print host-tuple)
@@ -50,7 +50,7 @@ dist-wheel-%: | $(PKG)
 dist-cli-%: | $(PKG)
 	release/for-target $* sh -ec ' \
 		cargo rustc --release --locked -p ccb3 $(if $(findstring musl,$*),-- -C target-feature=+crt-static); \
-		tar -czf "$$1" LICENSE -C docs cli.md -C "$$CARGO_TARGET_DIR/$*/release" ccb3' \
+		tar -czf "$$1" LICENSE -C docs/reference cli.md -C "$$CARGO_TARGET_DIR/$*/release" ccb3' \
 		- "$(PKG)/ccb3-$(VERSION)-$*.tar.gz"
 
 test-dist: dist

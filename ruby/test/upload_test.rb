@@ -58,7 +58,7 @@ class UploadTest < FileTestCase
   end
 
   def test_net_http_sends_one_of_unknown_size_in_chunks
-    upload = ChaCha20Blake3.encrypting(trickle(bytes(CHUNK), "end"), key:)
+    upload = ChaCha20Blake3.encrypting(trickle(bytes(CHUNK), "", "end"), key:)
     assert_nil upload.size
     received = receive do |url|
       request = Net::HTTP::Put.new(url, "Transfer-Encoding" => "chunked", "Content-Type" => "a/b")
@@ -69,7 +69,7 @@ class UploadTest < FileTestCase
   end
 
   def test_the_manual
-    page = "docs/ruby-streams.md"
+    page = "docs/guides/ruby-streams.md"
     received = receive { run_program(page, program(File.join(ROOT, page)), env: { "UPLOAD_URL" => _1.to_s }) }
     assert_equal "a key", ChaCha20Blake3.inspect_file(StringIO.new(received)).opens_with
   end
