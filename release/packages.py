@@ -76,7 +76,10 @@ def install_python(directory, env, *what):
 def gem(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("gem")
     path = package("chacha20blake3", "-*.gem")
-    return install_gems(directory, request.param, without_tools(directory), path)
+    # Debian 12's RubyGems is older than the gem asks for, and its users are told to do this.
+    is_old = 'print Gem.rubygems_version < Gem::Version.new("3.3.22")'
+    force = ["--force"] if run(find_ruby(request.param), "-e", is_old, cwd=ROOT) == "true" else []
+    return install_gems(directory, request.param, without_tools(directory), *force, path)
 
 
 @pytest.fixture(scope="session")

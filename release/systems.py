@@ -24,13 +24,14 @@ HOST = ask("rustc", "--print", "host-tuple")
 
 @dataclass(frozen=True)
 class System:
-    """This machine or, if `oldest`, an emulated old CPU with the oldest glibc that we support."""
+    """This machine, unless it has an emulated old CPU or the oldest glibc that we support."""
 
     target: str
-    oldest: bool = False
+    old_cpu: bool = False
+    old_glibc: bool = False
 
     def __str__(self) -> str:
-        return self.target + "-oldest" * self.oldest
+        return self.target + "-old-cpu" * self.old_cpu + "-old-glibc" * self.old_glibc
 
     @property
     def cpu(self) -> str:
@@ -56,10 +57,10 @@ class System:
     def launcher(self, program: Path, path: Path) -> Path:
         """Writes a script at `path` that runs `program` on this system, and notes that it ran."""
         command: list[object] = []
-        if self.oldest:
+        if self.old_cpu:
             ask("scripts/setup", "qemu")
             command += shutil.which(f"qemu-{self.cpu}"), "-cpu", OLDEST_CPU[self.cpu]
-        if self.oldest and not self.is_musl:
+        if self.old_glibc:
             (loader,) = self.conda().glob(f"*/sysroot/lib64/ld-{GLIBC}.so")
             command += loader, "--library-path", loader.parent
         words = shlex.join(map(str, [*command, program]))
@@ -71,5 +72,12 @@ class System:
 
 
 LINUX_TARGETS = [target for target in TARGETS if "-linux-" in target]
-SYSTEMS = [System(target) for target in TARGETS if target.split("-")[0] == System(HOST).cpu]
-SYSTEMS += [System(target, oldest=True) for target in LINUX_TARGETS]
+NATIVE_TARGETS = [target for target in TARGETS if System(target).cpu == System(HOST).cpu]
+SYSTEMS = [System(target) for target in NATIVE_TARGETS]
+# On x86-64 these two stay apart, because under qemu a bare Python crashes on the old glibc.
+SYSTEMS += [System(target, old_cpu=True) for target in LINUX_TARGETS if target in NATIVE_TARGETS]
+SYSTEMS += [
+    System(target, old_cpu=target not in NATIVE_TARGETS, old_glibc=True)
+    for target in LINUX_TARGETS
+    if not System(target).is_musl
+]

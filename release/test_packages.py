@@ -24,6 +24,7 @@ from packages import (
 )
 from systems import HOST, ROOT, SYSTEMS, System, ask
 
+README = ROOT / "README.md"
 KEY_EXCHANGE = """
 # RubyGems would not activate this gem without omq, which the protocol itself does not use.
 $LOAD_PATH.concat(Dir["gems/omq-blake3zmq-*/lib"])
@@ -77,24 +78,15 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """
 
 
-@pytest.fixture(scope="session")
-def readme(tmp_path_factory):
-    """The README without the examples that need another library."""
-    path = tmp_path_factory.mktemp("readme") / "README.md"
-    text = (ROOT / "README.md").read_text("utf-8")
-    path.write_text(re.sub(r"(?s)<!-- needs: \w+ -->\s*```.*?\n```", "", text), "utf-8")
-    return path
-
-
-def check_ruby(ruby, readme, *options):
-    output = ruby.run(*options, "-e", RUBY_EXAMPLES, ROOT / "ruby/test/page_helper.rb", readme)
+def check_ruby(ruby, *options):
+    output = ruby.run(*options, "-e", RUBY_EXAMPLES, ROOT / "ruby/test/page_helper.rb", README)
     version, extension = output.splitlines()[-2:]
     assert version == VERSION
     assert extension.startswith(str(ruby.directory))
 
 
-def check_python(python, readme):
-    version, path = python.run("-c", PYTHON_EXAMPLES, ROOT / "python/tests", readme).splitlines()
+def check_python(python):
+    version, path = python.run("-c", PYTHON_EXAMPLES, ROOT / "python/tests", README).splitlines()
     assert version == VERSION
     assert path.startswith(str(python.directory))
 
@@ -103,30 +95,34 @@ def tracked(*paths):
     return set(ask("git", "ls-files", "--", *paths).splitlines())
 
 
-def test_the_precompiled_gem(gem, readme):
-    check_ruby(gem, readme)
+def test_the_precompiled_gem(gem):
+    check_ruby(gem)
 
 
-@pytest.mark.skipif("-linux-" not in HOST or "3.3" not in RUBIES, reason="needs the Linux gem for 3.3")
-def test_the_precompiled_gem_on_the_oldest_system(tmp_path, readme):
+@pytest.mark.skipif(
+    "-linux-" not in HOST or "3.3" not in RUBIES, reason="needs the Linux gem for 3.3"
+)
+def test_the_precompiled_gem_on_the_oldest_system(tmp_path):
     """conda-forge's Ruby 3.3 is itself built for our oldest glibc."""
-    ruby = install_gems(tmp_path, "3.3", without_tools(tmp_path), package("chacha20blake3", "-*.gem"))
+    ruby = install_gems(
+        tmp_path, "3.3", without_tools(tmp_path), package("chacha20blake3", "-*.gem")
+    )
     program = Path(ask("scripts/conda-env", "ruby3.3", "ruby=3.3"), "bin/ruby")
-    ruby.program = System(HOST, oldest=True).launcher(program, tmp_path / "ruby")
-    check_ruby(ruby, readme)
+    ruby.program = System(HOST, old_cpu=True, old_glibc=True).launcher(program, tmp_path / "ruby")
+    check_ruby(ruby)
 
 
-def test_the_source_gem(tmp_path, readme):
+def test_the_source_gem(tmp_path):
     gem = package("chacha20blake3", ".gem")
-    check_ruby(install_gems(tmp_path, RUBIES[0], BUILDING, gem), readme)
+    check_ruby(install_gems(tmp_path, RUBIES[0], BUILDING, gem))
 
 
-def test_the_gem_from_git(tmp_path, readme):
+def test_the_gem_from_git(tmp_path):
     source = f'git: "{ROOT.as_uri()}", ref: "{ask("git", "rev-parse", "HEAD")}"'
     (tmp_path / "Gemfile").write_text(f'gem "chacha20blake3", {source}\n')
     ruby = Install(tmp_path, find_ruby(RUBIES[0]), BUILDING | {"GEM_HOME": str(tmp_path)})
     ruby.run("-e", 'load Gem.activate_bin_path("bundler", "bundle")', "install")
-    check_ruby(ruby, readme, "-rbundler/setup")
+    check_ruby(ruby, "-rbundler/setup")
 
 
 def test_the_zmq_gem(tmp_path):
@@ -146,28 +142,28 @@ def test_the_gems_have_every_file(ending):
 
 
 @pytest.mark.parametrize("system", SYSTEMS, ids=str)
-def test_the_wheel(system, wheel, tmp_path, readme):
+def test_the_wheel(system, wheel, tmp_path):
     python = wheel
-    if system.target != HOST or system.oldest:
+    if system != System(HOST):
         path = package("chacha20blake3", f"-*{system.wheel_platform}*.whl")
         options = "--no-deps", "--target", "site", "--platform", system.wheel_platform
         run(sys.executable, "-m", "pip", "install", *options, path, cwd=tmp_path)
         env = without_tools(tmp_path) | {"PYTHONPATH": str(tmp_path / "site")}
         python = Install(tmp_path, system.launcher(system.python(), tmp_path / "python"), env)
-    check_python(python, readme)
+    check_python(python)
     python.run("-c", THREADS_AND_FORKS)
     # Every algorithm gives the same bytes on every system. The first word names the backend.
     sweep = ROOT / "assure/workload.py", "sweep"
     assert python.run(*sweep).split()[1] == wheel.run(*sweep).split()[1]
 
 
-def test_the_sdist(tmp_path, readme):
-    check_python(install_python(tmp_path, BUILDING, package("chacha20blake3", ".tar.gz")), readme)
+def test_the_sdist(tmp_path):
+    check_python(install_python(tmp_path, BUILDING, package("chacha20blake3", ".tar.gz")))
 
 
-def test_the_python_package_from_git(tmp_path, readme):
+def test_the_python_package_from_git(tmp_path):
     url = f"git+{ROOT.as_uri()}@{ask('git', 'rev-parse', 'HEAD')}"
-    check_python(install_python(tmp_path, BUILDING, url), readme)
+    check_python(install_python(tmp_path, BUILDING, url))
 
 
 def test_the_python_packages_have_every_file():
