@@ -51,8 +51,9 @@ def test_rubygems_does_not_choose_the_gem_for_musl():
     cpu = System(HOST).cpu
     script = f"""
         spec = Gem::Package.new(ARGV[0]).spec
-        p %w[{cpu}-linux {cpu}-linux-gnu {cpu}-linux-musl].map {{ spec.platform === Gem::Platform.new(_1) }}
-        p %w[3.3.21 3.3.22].map {{ spec.required_rubygems_version.satisfied_by?(Gem::Version.new(_1)) }}
+        hosts = ["", "-gnu", "-musl"].map {{ Gem::Platform.new("{cpu}-linux" + _1) }}
+        p hosts.map {{ spec.platform === _1 }}
+        p %w[3.3.21 3.3.22].map {{ spec.required_rubygems_version === Gem::Version.new(_1) }}
     """
     gem = package("chacha20blake3", f"-{cpu}-linux-gnu.gem")
     output = run(find_ruby(RUBIES[-1]), "-rrubygems/package", "-e", script, gem, cwd=ROOT)

@@ -41,7 +41,7 @@ include PageHelper
 examples = program(ARGV[1])
 abort "no examples" unless examples.include?("documented(")
 Dir.mktmpdir { |empty| Dir.chdir(empty) { eval(CHECKS + examples, binding, "README.md") } }
-puts ChaCha20Blake3::VERSION, $LOADED_FEATURES.grep(%r{/chacha20blake3[.]so|/chacha20blake3[.]bundle})
+puts ChaCha20Blake3::VERSION, $LOADED_FEATURES.grep(/chacha20blake3[.](so|bundle)$/)
 """
 PYTHON_EXAMPLES = """
 import contextlib, sys, tempfile
@@ -157,13 +157,14 @@ def test_the_wheel(system, wheel, tmp_path):
     assert python.run(*sweep).split()[1] == wheel.run(*sweep).split()[1]
 
 
-def test_the_sdist(tmp_path):
-    check_python(install_python(tmp_path, BUILDING, package("chacha20blake3", ".tar.gz")))
-
-
 def test_the_python_package_from_git(tmp_path):
     url = f"git+{ROOT.as_uri()}@{ask('git', 'rev-parse', 'HEAD')}"
     check_python(install_python(tmp_path, BUILDING, url))
+
+
+def test_the_sdist(tmp_path):
+    """After the test above, since its files have old dates and cargo would trust an older build."""
+    check_python(install_python(tmp_path, BUILDING, package("chacha20blake3", ".tar.gz")))
 
 
 def test_the_python_packages_have_every_file():
@@ -189,7 +190,7 @@ def test_the_command(system, tmp_path):
 
 def test_the_crate(tmp_path):
     """Its examples are those of its documentation."""
-    run("tar", "-xf", package("chacha20blake3", ".crate"), "--strip-components=1", cwd=tmp_path)
+    run("tar", "-xmf", package("chacha20blake3", ".crate"), "--strip-components=1", cwd=tmp_path)
     assert (tmp_path / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
     # The workspace's profile, so that the dependencies are not built again.
     profile = "--release", "--config", "profile.release.codegen-units=1"
