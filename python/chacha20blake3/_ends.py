@@ -30,7 +30,11 @@ def is_seekable(file: Any) -> bool:
 
 
 def read(file: Any, size: int) -> Any:
-    data = file.read(size)
+    try:
+        data = file.read(size)
+    except StopIteration as error:
+        # A loop over our own `read` would take this for the end of the file.
+        raise OSError("the source raised StopIteration") from error
     return _would_block() if data is None else data
 
 
@@ -38,7 +42,8 @@ def write_all(file: Any, data: Any) -> None:
     while data:
         count = file.write(data)
         if count is None:
-            # From a raw file, None means that nothing was written. Others just do not count.
+            # From a raw file, None means that nothing was written. Other file objects return None
+            # because they report no count, and have taken everything.
             return _would_block() if isinstance(file, io.RawIOBase) else None
         if not 0 < count <= len(data):
             raise OSError(f"the file object's write() took {count} of {len(data)} bytes")

@@ -20,6 +20,7 @@ use crate::runtime::foreign::aws_lc::Mode;
 use crate::simd::Backend;
 
 pub(crate) struct ExpandedKey {
+    pub algorithm: Algorithm,
     pub backend: Backend,
     form: Form,
 }
@@ -60,7 +61,7 @@ impl ExpandedKey {
             #[cfg(feature = "aes")]
             Algorithm::Aegis256 => Form::Aegis(Aegis::new(&AEGIS_256, backend, key)),
         };
-        Ok(Self { backend, form })
+        Ok(Self { algorithm, backend, form })
     }
 
     #[inline]
@@ -76,7 +77,8 @@ impl ExpandedKey {
         }
     }
 
-    /// A failure zeroes the output. In place it leaves the ciphertext, unless the error says not.
+    /// A failure zeroes a separate output. In place it leaves the ciphertext, unless the error says
+    /// that this was overwritten.
     #[inline]
     pub fn decrypt(
         &self,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::armor::Armor;
-use super::slot_kind::SlotKind;
+use super::slot_kind::{SlotKind, Strength};
 use super::unarmor::Unarmor;
 use super::{age, ccb3};
 use crate::aead::Algorithm;
@@ -25,10 +25,10 @@ pub(super) enum Fields {
     Age(age::Header),
 }
 
-/// What was read to find a header. A new header has none of it.
+/// The bytes that were read to find a header, which may go past its end. For a new file it is empty.
 #[derive(Default)]
 pub(super) struct Taken {
-    /// All of it, as it was in the source.
+    /// Every byte that was read, exactly as it was in the source.
     pub bytes: Vec<u8>,
     /// The start of the body, without armor.
     pub body: Vec<u8>,
@@ -102,11 +102,15 @@ impl Header {
     /// Whether no slot rests on a public key that a quantum computer could break. `None` if that
     /// depends on a slot that this version does not know.
     pub fn is_post_quantum(&self) -> Option<bool> {
-        let is_classical = |name: &str| ["ssh-rsa", "p256tag", "piv-p256"].contains(&name);
-        if self.named_slots().any(|(kind, name)| kind.is_classical() || is_classical(&name)) {
+        if self.has(Strength::Classical) {
             return Some(false);
         }
-        self.slots().all(|kind| kind != SlotKind::Unknown).then_some(true)
+        (!self.has(Strength::Unknown)).then_some(true)
+    }
+
+    /// Whether any slot is of this strength.
+    pub(super) fn has(&self, strength: Strength) -> bool {
+        self.named_slots().any(|(kind, name)| kind.strength(&name) == strength)
     }
 
     /// The kinds of slot in words, such as "a key or a passphrase".
@@ -142,7 +146,8 @@ impl Header {
         (last > 0 || before_last == 0).then_some(before_last * chunk + last)
     }
 
-    /// Whether a slot could be for the SSH key, or without one, for any identity.
+    /// Whether any slot could be for the key `ssh`. If that is `None`, whether any slot is for an
+    /// identity at all.
     pub(crate) fn may_be_for_identity(&self, ssh: Option<&SshPublic>) -> bool {
         match (&self.fields, ssh) {
             (Fields::Age(header), Some(key)) => header.stanzas.iter().any(|one| one.is_for(key)),
@@ -153,12 +158,12 @@ impl Header {
         }
     }
 
-    /// What a new file starts with, before any armor.
+    /// The bytes that a new file starts with, before any armor is applied.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         self.fields.to_bytes()
     }
 
-    /// What a new file passes through.
+    /// The encoder for a new file, if it is to be armored.
     pub(crate) fn armor(&self) -> Option<Armor> {
         self.is_armored.then(|| Armor::new(self.format()))
     }

@@ -3,10 +3,10 @@
 use super::chunks::Payload;
 use super::header::{Fields, Header};
 use super::secrets::Lock;
-use super::slot_kind::SlotKind;
+use super::slot_kind::Strength;
 use super::{age, ccb3};
 use crate::aead::KEY_SIZE;
-use crate::keys::{Format, Key, Recipient};
+use crate::keys::{Format, Key};
 use crate::runtime::error::{FileError, Result};
 use crate::runtime::os;
 use crate::runtime::vec::WipedVec;
@@ -19,13 +19,15 @@ impl Lock {
         self.check_for(self.own.format.unwrap_or_default(), None)
     }
 
-    /// Like [`check`](Self::check), when the format may be that of a file that has not been read yet.
+    /// Like [`check`](Self::check), for rekeying. Unless a format is set, the new file keeps that of
+    /// the old one, which has not been read yet, so a lock that suits either format passes.
     pub(crate) fn check_for_rekeying(&self) -> Result<()> {
         let suits_age = || self.own.format.is_none() && self.check_for(Format::Age, None).is_ok();
         self.check().or_else(|error| if suits_age() { Ok(()) } else { Err(error) })
     }
 
-    /// `kept` is a header whose slots stay beside ours.
+    /// Checks the lock for a file in `format`. `kept` is the header of an old file whose slots will be
+    /// kept beside the new ones.
     fn check_for(&self, format: Format, kept: Option<&Header>) -> Result<()> {
         self.check_each()?;
         let own = self.keys.len() + self.passphrase.iter().len() + self.own.recipients.len();
@@ -38,6 +40,7 @@ impl Lock {
             _ if count > most => FileError::TooManySlots(count),
             Some(size) if !is_allowed(size) => FileError::ChunkSize(size),
             _ if self.mixes_recipients(kept) => FileError::MixedRecipients,
+            _ if self.may_mix_recipients(kept) => FileError::UnknownBesideRecipient,
             _ if format == Format::Ccb3 => return Ok(()),
             _ if !self.keys.is_empty() => FileError::NotInAge("symmetric keys"),
             _ if !self.aad.is_empty() => FileError::NotInAge("aad"),
@@ -55,13 +58,27 @@ impl Lock {
         Err(mistake.into())
     }
 
+    /// Whether the file would have both a post-quantum and a classical public key.
     fn mixes_recipients(&self, kept: Option<&Header>) -> bool {
-        let recipients = || self.own.recipients.iter().map(Recipient::is_post_quantum);
-        let post_quantum = recipients().any(|is| is)
-            || kept.is_some_and(|old| old.slots().any(|kind| kind == SlotKind::PostQuantum));
-        let classical = recipients().any(|is| !is)
-            || kept.is_some_and(|old| old.is_post_quantum() == Some(false));
-        post_quantum && classical
+        let has = |kind| self.adds(kind) || kept.is_some_and(|old| old.has(kind));
+        has(Strength::PostQuantum) && has(Strength::Classical)
+    }
+
+    /// Whether we would add the first public key of its kind beside a slot that we do not know. That
+    /// slot could be of the other kind.
+    fn may_mix_recipients(&self, kept: Option<&Header>) -> bool {
+        kept.is_some_and(|old| {
+            let is_new = |kind| self.adds(kind) && !old.has(kind);
+            old.has(Strength::Unknown)
+                && (is_new(Strength::PostQuantum) || is_new(Strength::Classical))
+        })
+    }
+
+    fn adds(&self, kind: Strength) -> bool {
+        self.own.recipients.iter().any(|recipient| match recipient.is_post_quantum() {
+            true => kind == Strength::PostQuantum,
+            false => kind == Strength::Classical,
+        })
     }
 
     /// Starts a file under a fresh file key. `replacing` is the header of a file being rekeyed.
@@ -89,8 +106,10 @@ impl Lock {
         self.finish(self.our_header(header, &[], &file_key)?, &file_key, replacing)
     }
 
-    /// Starts a copy of a file, with our slots after its own. Those are bound to its file key and to any
-    /// preamble, so both stay. The payload key is new, since our slots and age's header have fresh nonces.
+    /// Starts a copy of a file, with this lock's slots added after the old ones. The old slots are
+    /// bound to the file key and, in our format, to the preamble, so neither can change. The payload
+    /// key is still new: it depends on the nonces of the new slots, or on the fresh nonce in age's
+    /// header.
     pub(crate) fn extend(&self, old: &Header, file_key: &Key) -> Result<(Header, Payload)> {
         if self.own.format.is_some_and(|format| format != old.format())
             || self.own.chunk_size.is_some_and(|size| size != old.chunk_size())

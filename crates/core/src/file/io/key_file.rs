@@ -12,6 +12,7 @@ use super::platform::{self, Access};
 use super::reader::Reader;
 use crate::file::format::{Header, Unlock};
 use crate::keys::text::{decode_symmetric, encode_key, only};
+use crate::keys::unicode::{self, Form};
 use crate::keys::{Identity, Key, Recipient, SshPublic, locked_public};
 use crate::runtime::error::{Error, FileError, KeyError, Result, check_key};
 use crate::runtime::scratch::Scratch;
@@ -55,7 +56,7 @@ impl Identity {
 }
 
 fn save(path: &Path, line: &str) -> Result<()> {
-    // `Output` would write to a device or a FIFO.
+    // `Output` refuses only an existing regular file. It would write the key to a device or a FIFO.
     if path.exists() {
         return Err(at(path)(platform::already_exists()));
     }
@@ -123,14 +124,14 @@ impl KeyFile {
 
     /// Like [`identities`](Self::identities), for a file that has exactly one.
     pub fn identity(mut self, passphrase: Option<&str>) -> Result<Identity> {
-        self.decrypt(passphrase)?;
-        self.decode(|text| only(Identity::decode_all(text, passphrase)?))
+        let forms = self.decrypt(passphrase).and_then(|()| forms_of(passphrase))?;
+        self.decode(|text| only(Identity::decode_all(text, &forms)?))
     }
 
     /// See [`Identity::load_all`].
     pub fn identities(mut self, passphrase: Option<&str>) -> Result<Vec<Identity>> {
-        self.decrypt(passphrase)?;
-        self.decode(|text| Identity::decode_all(text, passphrase))
+        let forms = self.decrypt(passphrase).and_then(|()| forms_of(passphrase))?;
+        self.decode(|text| Identity::decode_all(text, &forms))
     }
 
     /// Whether [`identities`](Self::identities) needs a passphrase.
@@ -141,8 +142,8 @@ impl KeyFile {
         Ok(self.locked_ssh_key().is_some())
     }
 
-    /// For a file that [needs a passphrase](Self::needs_passphrase): false if its identities cannot
-    /// open the file with this `header`, so that there is no use in asking for it.
+    /// Whether the identities in this file might open the encrypted file that has `header`. It serves
+    /// to avoid asking for the passphrase of a [locked](Self::needs_passphrase) file in vain.
     pub fn may_open(&self, header: &Header) -> bool {
         header.may_be_for_identity(self.locked_ssh_key().as_ref())
     }
@@ -196,7 +197,7 @@ impl KeyFile {
         self.read_all()?;
         match Header::read(&*self.text) {
             Err(Error::File(FileError::NotEncrypted)) => Ok(None),
-            // `decode` has a better message.
+            // The text is UTF-16, for which `decode` has a better message.
             Err(_) if self.text.starts_with(b"\xff\xfe") => Ok(None),
             header => header.map(Some),
         }
@@ -225,6 +226,10 @@ impl std::fmt::Debug for KeyFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("KeyFile").field("name", &self.name).finish_non_exhaustive()
     }
+}
+
+fn forms_of(passphrase: Option<&str>) -> Result<Vec<Form>> {
+    passphrase.map_or(Ok(Vec::new()), unicode::forms)
 }
 
 /// Whether a path that does not open looks like a key in binary, hex or Base64.
