@@ -24,7 +24,7 @@ HOST = ask("rustc", "--print", "host-tuple")
 
 @dataclass(frozen=True)
 class System:
-    """This machine, unless it has an emulated old CPU or the oldest glibc that we support."""
+    """This machine, unless it has an emulated old CPU or an old glibc."""
 
     target: str
     old_cpu: bool = False
@@ -46,22 +46,27 @@ class System:
         libc = "musllinux_1_2" if self.is_musl else f"manylinux_{GLIBC.replace('.', '_')}"
         return f"{libc}_{self.cpu}"
 
-    def conda(self) -> Path:
+    def conda(self, glibc: str) -> Path:
         platform = CONDA_PLATFORM[self.cpu]
-        packages = "--platform", platform, f"sysroot_{platform}={GLIBC}", "python=3.11"
-        return Path(ask("scripts/conda-env", f"glibc-{self.cpu}", *packages))
+        packages = "--platform", platform, f"sysroot_{platform}={glibc}", "python=3.11"
+        return Path(ask("scripts/conda-env", f"glibc-{glibc}-{self.cpu}", *packages))
 
-    def python(self) -> Path:
-        return Path(ask("release/musl-python")) if self.is_musl else self.conda() / "bin/python"
+    def python(self, path: Path) -> Path:
+        """Writes a script at `path` that runs a Python on this system."""
+        if self.is_musl:
+            return self.launcher(Path(ask("release/musl-python")), path)
+        # On glibc 2.17, conda-forge's x86-64 Python crashes in `setvbuf` before it runs any code.
+        glibc = "2.28" if self.cpu == "x86_64" else GLIBC
+        return self.launcher(self.conda(glibc) / "bin/python", path, glibc)
 
-    def launcher(self, program: Path, path: Path) -> Path:
+    def launcher(self, program: Path, path: Path, glibc: str = GLIBC) -> Path:
         """Writes a script at `path` that runs `program` on this system, and notes that it ran."""
         command: list[object] = []
         if self.old_cpu:
             ask("scripts/setup", "qemu")
             command += shutil.which(f"qemu-{self.cpu}"), "-cpu", OLDEST_CPU[self.cpu]
         if self.old_glibc:
-            (loader,) = self.conda().glob(f"*/sysroot/lib64/ld-{GLIBC}.so")
+            (loader,) = self.conda(glibc).glob(f"*/sysroot/lib64/ld-{glibc}.so")
             command += loader, "--library-path", loader.parent
         words = shlex.join(map(str, [*command, program]))
         path.parent.mkdir(exist_ok=True)
@@ -74,7 +79,6 @@ class System:
 LINUX_TARGETS = [target for target in TARGETS if "-linux-" in target]
 NATIVE_TARGETS = [target for target in TARGETS if System(target).cpu == System(HOST).cpu]
 SYSTEMS = [System(target) for target in NATIVE_TARGETS]
-# On x86-64 these two stay apart, because under qemu a bare Python crashes on the old glibc.
 SYSTEMS += [System(target, old_cpu=True) for target in LINUX_TARGETS if target in NATIVE_TARGETS]
 SYSTEMS += [
     System(target, old_cpu=target not in NATIVE_TARGETS, old_glibc=True)

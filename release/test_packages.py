@@ -149,7 +149,7 @@ def test_the_wheel(system, wheel, tmp_path):
         options = "--no-deps", "--target", "site", "--platform", system.wheel_platform
         run(sys.executable, "-m", "pip", "install", *options, path, cwd=tmp_path)
         env = without_tools(tmp_path) | {"PYTHONPATH": str(tmp_path / "site")}
-        python = Install(tmp_path, system.launcher(system.python(), tmp_path / "python"), env)
+        python = Install(tmp_path, system.python(tmp_path / "python"), env)
     check_python(python)
     python.run("-c", THREADS_AND_FORKS)
     # Every algorithm gives the same bytes on every system. The first word names the backend.

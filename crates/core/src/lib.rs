@@ -74,7 +74,8 @@ pub mod internal {
 }
 
 #[cfg(all(doctest, feature = "file"))]
-#[doc = include_str!("../../../docs/guides/rust.md")]
+// A link to the guide in docs/, which `cargo package` replaces with a copy.
+#[doc = include_str!("../guide.md")]
 struct Guide;
 
 /// This library's version.
