@@ -22,6 +22,10 @@ int main(int count, char **words) {
         REFUSE(SYS_linkat, EPERM),
         REFUSE(SYS_fsync, ENOSYS),
         REFUSE_FLAG(SYS_openat, 2, O_TMPFILE & ~O_DIRECTORY, EOPNOTSUPP),
+#ifdef SYS_open /* musl still uses the older calls, where they exist. */
+        REFUSE(SYS_link, EPERM),
+        REFUSE_FLAG(SYS_open, 1, O_TMPFILE & ~O_DIRECTORY, EOPNOTSUPP),
+#endif
         REFUSE_FLAG(SYS_renameat2, 4, ~0u, EINVAL),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
