@@ -77,7 +77,7 @@ test-python-free-threaded:
 	scripts/with-python --free-threaded pytest --ignore python/tests/test_pypi_rencrypt.py \
 		--ignore python/tests/test_aegis.py --ignore python/tests/dataframes
 
-test-python-install:
+test-python-install: develop
 	$(UNOPTIMISED) scripts/with-python pytest python/tests/packaging
 
 # This builds ccb3 as test-cli does, and so not a second time.
