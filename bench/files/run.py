@@ -65,9 +65,13 @@ def peak_mib(command: list[str]) -> str:
 
 
 def race(commands: Commands, rounds: int) -> dict[str, float]:
-    """The median time of each command, run in alternation."""
+    """The best time of each command, run in alternation.
+
+    A virtual machine gives idle pages back to its host. A lap that happens to need those pages takes
+    several times as long, whichever command it is, and that is too common for a median to hide.
+    """
     laps = [{name: seconds(command) for name, command in commands.items()} for _ in range(rounds)]
-    return {name: statistics.median(lap[name] for lap in laps) for name in commands}
+    return {name: min(lap[name] for lap in laps) for name in commands}
 
 
 def peers(ccb3: str, age_directory: str) -> None:
