@@ -67,8 +67,8 @@ def peak_mib(command: list[str]) -> str:
 def race(commands: Commands, rounds: int) -> dict[str, float]:
     """The best time of each command, run in alternation.
 
-    A virtual machine gives idle pages back to its host. A lap that happens to need those pages takes
-    several times as long, whichever command it is, and that is too common for a median to hide.
+    A virtual machine gives idle pages back to its host. A lap that needs those pages again takes
+    several times as long, and that happens too often for a median to hide it.
     """
     laps = [{name: seconds(command) for name, command in commands.items()} for _ in range(rounds)]
     return {name: min(lap[name] for lap in laps) for name in commands}
