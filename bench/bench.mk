@@ -31,8 +31,7 @@ compile-ruby4:
 	scripts/with-ruby4 $(MAKE) compile RUBY=ruby
 
 $(CARGO_TARGET_DIR)/tools/age:
-	GOBIN="$@" "$$(command -v go || echo "$$(scripts/conda-env go go-nocgo)/bin/go")" \
-		install filippo.io/age/cmd/...@v1.4.0
+	GOBIN="$@" scripts/go install filippo.io/age/cmd/...@v1.4.0
 
 bench-ruby-sealing: compile-ruby4
 	$(call record,$(RUN_RUBY4) bench/ruby/sealing.rb)

@@ -10,7 +10,8 @@ SIZES = { "64 B" => 64, "16 KiB" => 16 << 10, "1 MiB" => 1 << 20 }.freeze
 THREADS = ChaCha20Blake3.threads
 
 Harness.note "Ruby #{RUBY_VERSION}, #{OpenSSL::OPENSSL_LIBRARY_VERSION}."
-Harness.note "OpenSSL has AES-GCM-SIV only from version 3.2, so it is timed alone."
+Harness.note "`make bench-ruby-algorithms` has no peer for AES-GCM-SIV, " \
+             "which OpenSSL has only from version 3.2."
 
 peers = %w[aes-256-gcm aes-128-gcm chacha20-poly1305].to_h { [_1, { "OpenSSL" => Rivals::OpenSsl.new(_1) }] }
 peers["xchacha20-poly1305"] = Rivals::Sodium.load ? { "RbNaCl" => Rivals::Sodium.new } : {}

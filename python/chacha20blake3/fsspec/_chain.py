@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fsspec import get_filesystem_class
 from fsspec.core import split_protocol
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
 from fsspec.implementations.cached import CachingFileSystem
 from fsspec.implementations.dirfs import DirFileSystem
 from fsspec.utils import atomic_write
@@ -45,6 +46,10 @@ class Location(NamedTuple):
 def locate(store: Any, path: str) -> Location:
     caches = []
     while True:
+        if isinstance(store, AsyncFileSystemWrapper):
+            # The files that the wrapper itself opens accept writes, and store nothing.
+            store = store.sync_fs
+            continue
         if isinstance(store, CachingFileSystem):
             path = store._strip_protocol(path)
             caches.append((store, path))

@@ -5,6 +5,7 @@ import logging
 import os
 import posixpath
 import shutil
+import stat
 import tempfile
 from contextlib import suppress
 from types import FrameType
@@ -12,7 +13,7 @@ from typing import Any
 
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.zip import ZipFileSystem
-from fsspec.spec import AbstractBufferedFile
+from fsspec.spec import AbstractBufferedFile, AbstractFileSystem
 
 from .. import _writer
 from .._native import Lock
@@ -103,6 +104,9 @@ class _Upload:
         self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
 
     def _open_remote(self, path: str, autocommit: bool) -> None:
+        if type(self._store)._open is AbstractFileSystem._open:
+            # fsspec's default gives a file that accepts writes, and stores nothing.
+            raise NotImplementedError
         self._remote = self._store._open(
             path, mode=self._mode, autocommit=autocommit, **self._options
         )
@@ -128,9 +132,16 @@ class _Upload:
 
     def _replace(self) -> None:
         """Sends the file under another name, so that a broken connection leaves the old one."""
-        hidden = posixpath.join(posixpath.dirname(self._path), f".ccb3-{os.urandom(8).hex()}")
+        # Of the two, only SFTP can resolve a symlink or set permissions.
+        sftp = self._store.ftp if "sftp" in self._store.protocol else None
+        path = sftp.normalize(self._path) if sftp else self._path
+        hidden = posixpath.join(posixpath.dirname(path), f".ccb3-{os.urandom(8).hex()}")
         try:
             self._send(hidden)
+            if sftp:
+                # A server that keeps no permissions may refuse to set them.
+                with suppress(OSError, TypeError):
+                    sftp.chmod(hidden, stat.S_IMODE(sftp.stat(path).st_mode))
         except BaseException:
             # FTP looks a file up in its cached listing before it removes it.
             self._store.invalidate_cache()
@@ -139,10 +150,10 @@ class _Upload:
                 self._store.rm_file(hidden)
             raise
         try:
-            self._store.mv(hidden, self._path)
+            self._store.mv(hidden, path)
         except Exception:
             # Some servers never rename over a file. If this copy breaks, the hidden one is whole.
-            self._send(self._path)
+            self._send(path)
             self._store.rm_file(hidden)
 
     def _send(self, path: str) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import s3fs
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
 from fsspec.implementations.local import LocalFileSystem
 
 from chacha20blake3 import DecryptionError, _native
@@ -267,3 +268,24 @@ def test_an_http_server_without_ranges(name, size, tmp_path):
                 assert file.read(5) == data[2:7]
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("protocol", ["file", "memory"])
+def test_a_store_in_an_async_wrapper_gets_the_write(protocol, tmp_path):
+    store, path = fsspec.filesystem(protocol), str(tmp_path / "a")
+    store.pipe(path, b"old")
+    fs = fsspec.filesystem("ccb3", fs=AsyncFileSystemWrapper(store, asynchronous=False), key=KEY)
+    fs.pipe(path, b"new")
+    assert fs.cat(path) == b"new" != store.cat(path)
+    store.rm(path)
+
+
+def test_a_store_that_cannot_open_files_does_not_swallow_a_write():
+    class Bare(fsspec.AbstractFileSystem):
+        protocol = "bare"
+
+        def put_file(self, file, path):
+            self.stored = file.read()
+
+    fsspec.filesystem("ccb3", fs=(store := Bare()), key=KEY).pipe("a", b"new")
+    assert len(store.stored) == len(sealed(b"new"))
